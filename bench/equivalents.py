@@ -9,7 +9,7 @@ import numpy as np
 from scipy.signal import lfilter
 from sklearn.mixture import GaussianMixture
 
-from talkstick.engine.baselines.speech_activity import viterbi
+from talkstick.baselines.speech_activity import viterbi
 from talkstick.engine.interface import Doubles, Floats
 from talkstick.engine.kernels import agreement, convolution, glr, gmm, hmm, levels
 

@@ -17,9 +17,9 @@ from bench.report import RESULTS_FOLDER, Report, number, percent
 from bench.simulation.enrolments import Sample, Trial, Trials
 from bench.systems import Configuration, System, available, open_systems
 from talkstick import settings
-from talkstick.engine.enrolment import voiceprint
 from talkstick.engine.interface import Method, Voiceprint
 from talkstick.errors import FileError, TalkstickError
+from talkstick.people.enrolment import voiceprint
 
 OTHERS_ENROLLED = 50
 LEAST_RIGHT_SHARE = 0.90  # with the networks

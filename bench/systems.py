@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 from talkstick.engine.interface import SAMPLE_RATE, Decision, Floats, Method, Voiceprint
-from talkstick.engine.methods import create_engine, warm_up
 from talkstick.errors import ModelError
+from talkstick.methods import create_engine, warm_up
 from talkstick.models.adapter import REFERENCE_FILE, SEGMENTATION_FILE, VOICE_FILE, Models, load
 
 STEP_SAMPLES = SAMPLE_RATE // 10

@@ -17,7 +17,7 @@ from bench.simulation.script import LIVELY, ORDERLY, improvise
 from bench.simulation.voices import Speech, Voice, held_out_voices
 from talkstick.audio.files import read_all
 from talkstick.engine.interface import SAMPLE_RATE, Floats
-from talkstick.models.training.recordings import find_voices
+from talkstick.training.recordings import find_voices
 
 ENROLMENT_SECONDS = 15
 SHORTEST_BYSTANDER_SECONDS = 11.0

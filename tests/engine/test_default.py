@@ -11,7 +11,6 @@ from bench.corpus import Recording
 from bench.measures.accuracy import der
 from bench.measures.timelines import Reference
 from bench.simulation import noises
-from talkstick.engine import reviewer
 from talkstick.engine.interface import (
     LABEL_REACH_SECONDS,
     SAMPLE_RATE,
@@ -22,7 +21,8 @@ from talkstick.engine.interface import (
     Method,
     Revise,
 )
-from talkstick.engine.methods import create_engine
+from talkstick.engine.speakers import reviewer
+from talkstick.methods import create_engine
 from talkstick.models import adapter
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from talkstick.engine.evidence import SIZE, TICKS, VOICE
 from talkstick.engine.interface import Voiceprint
-from talkstick.engine.naming import Namer
-from talkstick.engine.speakers import Speakers
+from talkstick.engine.speakers.evidence import SIZE, TICKS, VOICE
+from talkstick.engine.speakers.speakers import Speakers
+from talkstick.engine.tracking.naming import Namer
 
 
 def evidence(cosine, seconds):

@@ -5,10 +5,10 @@ import pytest
 
 from bench.corpus import Recording
 from bench.measures.timelines import fold
-from talkstick.engine.features import TICK_SAMPLES
+from talkstick.engine.hearing.features import TICK_SAMPLES
+from talkstick.engine.hearing.listener import Listener
 from talkstick.engine.interface import SAMPLE_RATE, Label, Method
-from talkstick.engine.listener import Listener
-from talkstick.engine.methods import create_engine
+from talkstick.methods import create_engine
 from talkstick.models import adapter
 
 ALONE_SECONDS, BOTH_SECONDS = 7, 4

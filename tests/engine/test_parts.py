@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from talkstick.engine import change
-from talkstick.engine.convnet import Stream
+from talkstick.engine.hearing import change
+from talkstick.engine.hearing.convnet import Stream
+from talkstick.engine.hearing.recent import Track
 from talkstick.engine.kernels.glr import moments
-from talkstick.engine.recent import Track
-from talkstick.models.training import descent
+from talkstick.training import descent
 
 SHAPE = ((4, 2, 6), (3, 1, 5), (5, 5, 4))
 

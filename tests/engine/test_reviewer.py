@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from talkstick.engine.evidence import gather
-from talkstick.engine.hearing import DIMENSIONS
-from talkstick.engine.recent import KEPT_TICKS
-from talkstick.engine.reviewer import Reviewer
-from talkstick.engine.segments import Segment
-from talkstick.engine.speakers import Speakers
+from talkstick.engine.hearing.front import DIMENSIONS
+from talkstick.engine.hearing.recent import KEPT_TICKS
+from talkstick.engine.hearing.segments import Segment
+from talkstick.engine.speakers.evidence import gather
+from talkstick.engine.speakers.reviewer import Reviewer
+from talkstick.engine.speakers.speakers import Speakers
 
 TICKS = 15
 

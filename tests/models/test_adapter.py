@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from talkstick.engine.interface import SAMPLE_RATE, Label, Method
-from talkstick.engine.methods import create_engine
 from talkstick.errors import ModelError
+from talkstick.methods import create_engine
 from talkstick.models import adapter, reference
 from talkstick.models.adapter import BUILT_IN, REFERENCE_FILE, SEGMENTATION_FILE, VOICE_FILE
-from talkstick.models.training.train import train
+from talkstick.training.train import train
 
 
 def altered(**changes):

@@ -5,8 +5,8 @@ import pytest
 
 from talkstick.cli import models as command
 from talkstick.errors import FileError
-from talkstick.models.training import train as training
-from talkstick.models.training.recordings import find_sounds, find_voices
+from talkstick.training import train as training
+from talkstick.training.recordings import find_sounds, find_voices
 from tests.support.microphone import write_wav
 
 INDEX = "file\tsex\tseconds\nZoë 1.wav\tF\t3\nb.wav\tM\t4\nc.wav\t\t5\n"

@@ -15,7 +15,7 @@ from bench.simulation.acoustics import SPEECH_RMS
 from bench.simulation.script import Script
 from talkstick.audio.files import read_all
 from talkstick.engine.interface import SAMPLE_RATE, UNKNOWN, Label, Merge, Revise
-from talkstick.service.meeting import Meeting, Stamper
+from talkstick.meetings.meeting import Meeting, Stamper
 from talkstick_protocol import Timeline
 from tests.scenarios.outcome import FINAL, LIVE, assert_told_apart, excerpt, hear, perform
 

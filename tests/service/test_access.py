@@ -6,11 +6,11 @@ import pytest
 import zmq
 
 from talkstick.errors import EndpointError
-from talkstick.service.access import check_endpoint
-from talkstick.service.keys import KeyFolder
-from talkstick.service.meeting import Stamper
-from talkstick.service.publisher import QUEUED_EVENTS, Publisher
+from talkstick.meetings.meeting import Stamper
 from talkstick.settings import Settings
+from talkstick.transport.access import check_endpoint
+from talkstick.transport.keys import KeyFolder
+from talkstick.transport.publisher import QUEUED_EVENTS, Publisher
 from talkstick_protocol import State
 from tests.support.daemon import Listener, wait_until
 
@@ -58,7 +58,7 @@ def test_a_stalled_subscriber_costs_the_others_nothing(home):
 
 @pytest.mark.parametrize("transport", ["tcp", "ipc"])
 def test_connections_past_the_limit_are_closed_and_the_others_stay(home, monkeypatch, transport):
-    monkeypatch.setattr("talkstick.service.publisher.MAX_CONNECTIONS", 2)
+    monkeypatch.setattr("talkstick.transport.publisher.MAX_CONNECTIONS", 2)
     endpoint = home.endpoint if transport == "tcp" else f"ipc://{home.folder}/events"
     with Publisher(Settings(bind=endpoint)) as publisher, ExitStack() as stack:
         monitor, listeners = publisher.sockets[1], []

@@ -15,7 +15,7 @@ import pytest
 import zmq
 
 from talkstick.errors import EndpointError, SettingsError
-from talkstick.service.control import MAX_CLIENTS, control_socket
+from talkstick.transport.control import MAX_CLIENTS, control_socket
 from talkstick_protocol import ControlClient, RefusedError
 from talkstick_protocol.commands import EndMeeting, EnrollFromMicrophone, NameSpeaker, Pause, Resume
 from talkstick_protocol.control import MAX_COMMAND_BYTES, send

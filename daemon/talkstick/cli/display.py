@@ -15,7 +15,7 @@ import typer
 from talkstick.cli.common import ConfigOption, load_settings
 from talkstick.display.link import is_loopback, load_token, make_links, write_launcher
 from talkstick.errors import FileError, SettingsError
-from talkstick.service.access import feeds
+from talkstick.transport.access import feeds
 from talkstick_protocol import ControlClient
 
 LAUNCHER_SECONDS = 60.0  # Time enough for a browser to start and read it.

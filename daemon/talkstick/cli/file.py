@@ -26,7 +26,7 @@ from talkstick.cli.common import (
 from talkstick.cli.outputs import STANDARD_OUTPUT, output
 from talkstick.engine.interface import SAMPLE_RATE, Engine, Floats
 from talkstick.errors import FileError
-from talkstick.record import Format, render, speaker_turns
+from talkstick.meetings.export import Format, render, speaker_turns
 from talkstick.settings import Settings
 from talkstick_protocol import Record, Timeline, to_json
 
@@ -45,7 +45,7 @@ def file(
 ) -> None:
     """Find who speaks when in a recording. An OUT of - is standard output."""
     from talkstick.audio.files import read_blocks, stated_seconds
-    from talkstick.service.whole import diarize
+    from talkstick.meetings.whole import diarize
 
     settings = load_settings(config, method=method, max_speakers=max_speakers, models=models)
     check_models_flag(models)
@@ -76,7 +76,7 @@ def file(
 
 
 def _engine(settings: Settings) -> Engine:
-    from talkstick.engine.methods import create_engine
+    from talkstick.methods import create_engine
     from talkstick.models import adapter
     from talkstick.people.store import PeopleStore
     from talkstick.people.voices import voiceprints

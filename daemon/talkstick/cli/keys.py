@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from talkstick.cli.common import ConfigOption, load_settings, print_table, printable
-from talkstick.service.access import is_local
-from talkstick.service.keys import KeyFolder, write_new_pair
 from talkstick.settings import Settings
+from talkstick.transport.access import is_local
+from talkstick.transport.keys import KeyFolder, write_new_pair
 from talkstick_protocol import DEFAULT_ENDPOINT, ControlClient, NotRunningError
 from talkstick_protocol.commands import AddKey, Keys, RemoveKey
 

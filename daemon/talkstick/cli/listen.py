@@ -15,7 +15,7 @@ from talkstick.cli.common import (
     load_settings,
     printable,
 )
-from talkstick.service.access import feeds
+from talkstick.transport.access import feeds
 from talkstick_protocol import (
     UNKNOWN,
     Event,

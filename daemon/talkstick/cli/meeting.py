@@ -8,7 +8,7 @@ import typer
 from talkstick.cli.common import ConfigOption, control_client, printable
 from talkstick.cli.outputs import STANDARD_OUTPUT, output
 from talkstick.errors import SettingsError
-from talkstick.record import Format, render
+from talkstick.meetings.export import Format, render
 from talkstick_protocol.commands import Command, EndMeeting, NameSpeaker, Pause, Resume
 
 app = typer.Typer(help="End, pause, resume or export the meeting, or name a speaker.", no_args_is_help=True)

@@ -116,8 +116,8 @@ def train(
     from talkstick.audio.files import read_all
     from talkstick.models import reference
     from talkstick.models.adapter import REFERENCE_FILE
-    from talkstick.models.training import train as training
-    from talkstick.models.training.recordings import find_sounds, find_voices
+    from talkstick.training import train as training
+    from talkstick.training.recordings import find_sounds, find_voices
 
     target = load_settings(config, models=models).models / REFERENCE_FILE
     people = [

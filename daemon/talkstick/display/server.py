@@ -12,7 +12,7 @@ from pathlib import Path
 from aiohttp import WSCloseCode, WSMsgType, web
 
 from talkstick.errors import EndpointError
-from talkstick.record import MEDIA_TYPES, Format, render
+from talkstick.meetings.export import MEDIA_TYPES, Format, render
 from talkstick_protocol import ProtocolError, UnreachableError, commands
 from talkstick_protocol.control import parse_command
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from talkstick.doctor.finding import Finding, fault
 from talkstick.errors import EndpointError, TalkstickError
-from talkstick.service.access import feeds, is_local
-from talkstick.service.control import control_socket
-from talkstick.service.keys import KeyFolder
-from talkstick.service.publisher import Publisher
 from talkstick.settings import Settings
+from talkstick.transport.access import feeds, is_local
+from talkstick.transport.control import control_socket
+from talkstick.transport.keys import KeyFolder
+from talkstick.transport.publisher import Publisher
 from talkstick_protocol import Event, ProtocolError, State, Subscriber
 
 ANSWER_SECONDS = 5.0

@@ -6,19 +6,19 @@ from itertools import chain
 
 import numpy as np
 
-from talkstick.engine.announcer import Announcer
-from talkstick.engine.features import TICK_SAMPLES
-from talkstick.engine.hearing import FrontEnd
+from talkstick.engine.hearing.features import TICK_SAMPLES
+from talkstick.engine.hearing.front import FrontEnd
+from talkstick.engine.hearing.listener import Listener
+from talkstick.engine.hearing.recent import KEPT_TICKS
+from talkstick.engine.hearing.segmentation import Segmentation
+from talkstick.engine.hearing.segments import Voice
 from talkstick.engine.interface import SAMPLE_RATE, Decision, Floats, Label, Merge, Name, Voiceprint
-from talkstick.engine.listener import Listener
-from talkstick.engine.naming import Namer
-from talkstick.engine.recent import KEPT_TICKS
-from talkstick.engine.reviewer import Reviewer
-from talkstick.engine.segmentation import Segmentation
-from talkstick.engine.segments import Voice
-from talkstick.engine.speakers import Speakers
+from talkstick.engine.speakers.reviewer import Reviewer
+from talkstick.engine.speakers.speakers import Speakers
 from talkstick.engine.steps import Steps
-from talkstick.engine.tracker import REACH_TICKS, Tracker
+from talkstick.engine.tracking.announcer import Announcer
+from talkstick.engine.tracking.naming import Namer
+from talkstick.engine.tracking.tracker import REACH_TICKS, Tracker
 
 _WINDOW_TICKS = 45
 _LOOK_BACK_TICKS = 50  # How often the latest ticks are decoded again, with all that has been learned since.

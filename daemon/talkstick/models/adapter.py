@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from talkstick.engine.segmentation import Segmentation
-from talkstick.engine.segments import Voice
+from talkstick.engine.hearing.segmentation import Segmentation
+from talkstick.engine.hearing.segments import Voice
 from talkstick.errors import ModelError
 from talkstick.models import reference
 from talkstick.models.reference import Reference

@@ -7,9 +7,9 @@ import kaldi_native_fbank
 import numpy as np
 import onnxruntime  # The package's __init__ has switched its telemetry off by now.
 
-from talkstick.engine.evidence import VOICE_DIMENSIONS
+from talkstick.engine.hearing.segmentation import CLASSES, frame_count
 from talkstick.engine.interface import SAMPLE_RATE, Floats
-from talkstick.engine.segmentation import CLASSES, frame_count
+from talkstick.engine.speakers.evidence import VOICE_DIMENSIONS
 
 VOICE_CHANNELS = 80
 _FATAL_ONLY = 4

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from talkstick.engine import hearing
-from talkstick.engine.baselines import mel_cepstra, speech_activity
-from talkstick.engine.convnet import ConvNet, Layer, Shape
-from talkstick.engine.features import CEPSTRA, MEL_CHANNELS, NOISE_BANDS, WINDOW_SAMPLES
-from talkstick.engine.gmm import Gmm
-from talkstick.engine.hearing import FrontEnd
+from talkstick.baselines import mel_cepstra, speech_activity
+from talkstick.engine.hearing import front as hearing
+from talkstick.engine.hearing.convnet import ConvNet, Layer, Shape
+from talkstick.engine.hearing.features import CEPSTRA, MEL_CHANNELS, NOISE_BANDS, WINDOW_SAMPLES
+from talkstick.engine.hearing.front import FrontEnd
+from talkstick.engine.hearing.gmm import Gmm
 from talkstick.engine.interface import Floats
 
 FORMAT = 1

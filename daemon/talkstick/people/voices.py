@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from talkstick.engine.enrolment import voiceprint
 from talkstick.engine.interface import SAMPLE_RATE, Floats, Voiceprint
 from talkstick.errors import FileError
 from talkstick.models.adapter import Models
+from talkstick.people.enrolment import voiceprint
 from talkstick.people.store import PeopleStore, Person
 from talkstick_protocol.commands import MAX_SAMPLE_SECONDS
 

@@ -11,10 +11,10 @@ from talkstick.engine.interface import Floats
 from talkstick.errors import DeviceError, FileError, TalkstickError
 from talkstick.people.voices import enrol
 from talkstick.service.enrolled import Enrolled
-from talkstick.service.keys import KeyFolder
 from talkstick.service.pause import Pause
 from talkstick.service.recording import Recording
 from talkstick.service.worker import TASK_SECONDS, Worker
+from talkstick.transport.keys import KeyFolder
 from talkstick_protocol import commands
 from talkstick_protocol.commands import Command, Done, Reply
 

@@ -11,21 +11,21 @@ from pathlib import Path
 
 import structlog
 
-from talkstick.engine.methods import create_engine, warm_up
 from talkstick.errors import TalkstickError
+from talkstick.meetings.room import Room
+from talkstick.methods import create_engine, warm_up
 from talkstick.models import adapter
 from talkstick.people.store import PeopleStore
-from talkstick.service import control
 from talkstick.service.commands import Commands
 from talkstick.service.enrolled import Enrolled
-from talkstick.service.keys import KeyFolder
 from talkstick.service.notify import Systemd
 from talkstick.service.pause import Pause
-from talkstick.service.publisher import Publisher
-from talkstick.service.room import Room
 from talkstick.service.sources import Microphone, Playback
 from talkstick.service.worker import Bell, Worker
 from talkstick.settings import Settings
+from talkstick.transport import control
+from talkstick.transport.keys import KeyFolder
+from talkstick.transport.publisher import Publisher
 
 # With the event port's linger, these add up to less than the 5 s in which SIGTERM is obeyed.
 FLUSH_SECONDS = 2.5

@@ -13,12 +13,12 @@ import zmq
 
 from talkstick.audio import ring
 from talkstick.errors import TalkstickError
+from talkstick.meetings.room import Room
 from talkstick.service.intake import Intake, Sound
 from talkstick.service.notify import Systemd
-from talkstick.service.publisher import Publisher
 from talkstick.service.recording import Recording
-from talkstick.service.room import Room
 from talkstick.service.sources import CLOSED, Condition, Source
+from talkstick.transport.publisher import Publisher
 from talkstick_protocol import Event, MeetingEnd, MeetingStart, State, Timing
 
 STATE_SECONDS = 1.0

@@ -1,0 +1,1 @@
+"""From sound to observations: speech, overlap, changes and voices."""

@@ -1,0 +1,1 @@
+"""Who speaks now, what subscribers are told, and then names."""

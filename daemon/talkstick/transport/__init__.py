@@ -1,0 +1,1 @@
+"""The sockets, and who may use them."""
