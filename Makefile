@@ -69,7 +69,7 @@ uninstall:
 
 lock:
 	@deploy/make-venv .venv
-	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--generate-hashes --no-header --no-annotate --quiet --output-file requirements.lock $(ARGS)
 
 # A failed fetch says so itself, and the daemon runs on the models that it has.
@@ -86,5 +86,5 @@ browser:
 	@touch $@
 
 .venv/.dev: pyproject.toml requirements.lock
-	@deploy/make-venv .venv --editable '.[dev]'
+	@deploy/make-venv .venv --editable '.[dev,train]'
 	@touch $@ .venv/.run

@@ -3,6 +3,7 @@
 import numpy as np
 
 from talkstick.baselines.kwon import KwonEngine
+from talkstick.baselines.mono import Mono
 from talkstick.baselines.tno import TnoEngine
 from talkstick.engine.default import DefaultEngine
 from talkstick.engine.interface import SAMPLE_RATE, Engine, Method
@@ -16,11 +17,11 @@ def create_engine(models: Models, method: Method, *, max_speakers: int | None = 
     reference = models.reference
     match method:
         case Method.KWON:
-            return KwonEngine(reference.kwon, max_speakers)
+            return Mono(KwonEngine(reference.kwon, max_speakers))
         case Method.TNO:
-            return TnoEngine(*reference.tno, max_speakers)
+            return Mono(TnoEngine(*reference.tno, max_speakers))
         case Method.DEFAULT:
-            return DefaultEngine(reference.front, models.segmentation, models.voice, max_speakers)
+            return Mono(DefaultEngine(reference.front, models.segmentation, models.voice, max_speakers))
 
 
 def warm_up(models: Models, method: Method) -> None:

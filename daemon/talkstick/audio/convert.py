@@ -3,7 +3,7 @@
 import numpy as np
 import soxr
 
-from talkstick.audio.downmix import Downmix
+from talkstick.engine.hearing.downmix import Downmix
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 
 # Float recordings may pass full scale without being clipped; far beyond it a sample is damage.

@@ -14,6 +14,7 @@ Doubles = NDArray[np.float64]
 SAMPLE_RATE = 16_000
 LABEL_REACH_SECONDS = 2.0
 UNKNOWN = "unknown"
+MOST_CHANNELS = 32
 
 
 class Method(StrEnum):
@@ -70,7 +71,17 @@ class Name:
     name: str | None
 
 
-Decision = Change | Label | Revise | Merge | Name
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a speaker is heard: on the far end of a call, or on a column of the input that is their own."""
+
+    at: float
+    speaker: str
+    remote: bool = False
+    column: int | None = None
+
+
+Decision = Change | Label | Revise | Merge | Name | Origin
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,8 +95,14 @@ class Voiceprint:
 class Engine(Protocol):
     """One meeting's diarizer. Its decisions do not depend on how the input is cut into blocks."""
 
-    def feed(self, samples: Floats) -> list[Decision]:
-        """Hear any number of mono samples at `SAMPLE_RATE`, in ±1."""
+    def feed(self, samples: Floats, far: Floats | None = None) -> list[Decision]:
+        """Hear the room, [frames] or [frames, channels] at `SAMPLE_RATE`, in ±1.
+
+        The number of channels may change between calls. `far` [frames] is what a call played meanwhile.
+        """
+
+    def correct(self, correction: Merge | Revise) -> None:
+        """Learn from what a user has corrected, and never undo it. Subscribers have been told already."""
 
     def skip(self, samples: int) -> list[Decision]:
         """Let time pass unheard (a drop, outage or pause), as silence. Long gaps cost no more than short."""

@@ -120,6 +120,7 @@ class Meeting:
             case Name(speaker=speaker, name=name):
                 self._recognised[self.timeline.resolve(speaker)] = name
                 return self._renamed(at)
+        return []
 
     def _renamed(self, at: float) -> list[Event]:
         """An event for each speaker whose name is not what subscribers were last told."""

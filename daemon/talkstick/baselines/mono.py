@@ -1,0 +1,36 @@
+"""Gives the published methods, which know one microphone and no call, the interface of an engine."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from talkstick.engine.hearing.downmix import Downmix
+from talkstick.engine.interface import SAMPLE_RATE, Decision, Floats, Merge, Revise, Voiceprint
+
+
+class Baseline(Protocol):
+    def feed(self, samples: Floats) -> list[Decision]: ...
+
+    def skip(self, samples: int) -> list[Decision]: ...
+
+    def finish(self) -> list[Decision]: ...
+
+    def recognise(self, people: Mapping[str, Voiceprint]) -> None: ...
+
+
+class Mono:
+    def __init__(self, baseline: Baseline) -> None:
+        self._baseline = baseline
+        self._channels = 1
+        self._downmix = Downmix(SAMPLE_RATE, 1)
+        self.skip, self.finish, self.recognise = baseline.skip, baseline.finish, baseline.recognise
+
+    def feed(self, samples: Floats, far: Floats | None = None) -> list[Decision]:
+        if samples.ndim == 1:
+            return self._baseline.feed(samples)
+        if samples.shape[1] != self._channels:
+            self._channels = samples.shape[1]
+            self._downmix = Downmix(SAMPLE_RATE, self._channels)
+        return self._baseline.feed(self._downmix(samples))
+
+    def correct(self, correction: Merge | Revise) -> None:
+        """Neither paper learns from corrections."""
