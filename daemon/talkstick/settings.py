@@ -53,9 +53,11 @@ class Settings(BaseSettings):
     max_speakers: int | None = Field(default=None, ge=1)
     meeting_silence_seconds: float = Field(default=600.0, ge=1)
     keep_record_seconds: float = Field(default=3600.0, ge=0)
+    archive_days: int = Field(default=0, ge=0, le=36_500)
 
     bind: str = DEFAULT_ENDPOINT
     allow_unencrypted_network: bool = False
+    allow_all_local_accounts: bool = False
     control_socket: UserPath = Field(default_factory=_default_control_socket)
     control_group: str | None = None
 
