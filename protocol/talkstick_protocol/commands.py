@@ -6,12 +6,13 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, AwareDatetime, ConfigDict, Field
 
 from .events import Model, Seconds, State
-from .record import Record
+from .record import Record, Summary
 
 MAX_NAME_CHARACTERS = 80
 MAX_SAMPLE_SECONDS = 60
 SAMPLE_RATE = 16_000
 DEFAULT_RECORDING_SECONDS = 15.0
+NEW_SPEAKER = "new"
 Z85_KEY = r"^[0-9a-zA-Z.:+=^!/*?&<>()\[\]{}@%$#-]{40}$"
 
 # Direction overrides and isolates would reorder the text around a name.
@@ -32,6 +33,8 @@ def clean_name(text: str) -> str:
 
 
 PersonName = Annotated[str, AfterValidator(clean_name)]
+SpeakerId = Annotated[str, Field(max_length=64)]
+MeetingId = Annotated[str, Field(min_length=1, max_length=64, description="An id, or its first characters.")]
 
 
 class Request(Model):
@@ -52,10 +55,12 @@ class EndMeeting(Request):
     """End the meeting and forget its voices."""
 
     command: Literal["meeting.end"] = "meeting.end"
+    meeting: MeetingId | None = None
+    """If given, no other meeting is ended: if this one is over already, nothing happens."""
 
 
 class Pause(Request):
-    """Close the microphone until `Resume`, across restarts."""
+    """Close the microphone until `Resume`, across restarts. A second one changes nothing."""
 
     command: Literal["meeting.pause"] = "meeting.pause"
 
@@ -70,16 +75,57 @@ class NameSpeaker(Request):
     """Name a speaker for this meeting only; null withdraws the name."""
 
     command: Literal["meeting.name"] = "meeting.name"
-    speaker: str = Field(max_length=64)
+    speaker: SpeakerId
     name: PersonName | None
-    meeting: str | None = Field(default=None, max_length=64)
-    """If given, refused once this meeting is over: the id may be someone else's by then."""
+    meeting: MeetingId | None = None
+    """By default the meeting in progress."""
+
+
+class MergeSpeakers(Request):
+    """Two ids are one person, who is `into` from now on."""
+
+    command: Literal["meeting.merge"] = "meeting.merge"
+    source: SpeakerId
+    into: SpeakerId
+    meeting: MeetingId | None = None
+    """By default the meeting in progress."""
+
+
+class AssignStretch(Request):
+    """Give the speech from `start` to `end` to `speaker`, or the whole stretch if none was heard in it."""
+
+    command: Literal["meeting.assign"] = "meeting.assign"
+    start: Seconds
+    end: Seconds
+    speaker: SpeakerId
+    """An id on the roster, or "new" for someone who has none yet."""
+    source: SpeakerId | None = None
+    """If given, only this speaker's part changes hands."""
+    meeting: MeetingId | None = None
+    """By default the meeting in progress."""
+
+
+class ListMeetings(Request):
+    """Answered with `Meetings`."""
+
+    command: Literal["meeting.list"] = "meeting.list"
+    limit: int | None = Field(default=None, ge=1, le=2**31)
+    """Only so many of the newest."""
+
+
+class DeleteMeeting(Request):
+    """Erase the record of a meeting that is over, from the archive too."""
+
+    command: Literal["meeting.delete"] = "meeting.delete"
+    meeting: MeetingId
 
 
 class Export(Request):
-    """Answered with `Exported`: the current meeting, or else the last."""
+    """Answered with `Exported`."""
 
     command: Literal["meeting.export"] = "meeting.export"
+    meeting: MeetingId | None = None
+    """By default the latest with a minute of speech or, if there is none, the latest."""
 
 
 class EnrollFromMicrophone(Request):
@@ -90,6 +136,12 @@ class EnrollFromMicrophone(Request):
     seconds: float = Field(default=DEFAULT_RECORDING_SECONDS, gt=0, le=MAX_SAMPLE_SECONDS)
     replace: bool = False
     """Without it, a name that is enrolled already is refused."""
+
+
+class StopSample(Request):
+    """Break off the sample that is being recorded, whoever asked for it. Nothing of it is stored."""
+
+    command: Literal["enroll.stop"] = "enroll.stop"
 
 
 class EnrollFromSample(Request):
@@ -150,8 +202,13 @@ Command = (
     | Pause
     | Resume
     | NameSpeaker
+    | MergeSpeakers
+    | AssignStretch
+    | ListMeetings
+    | DeleteMeeting
     | Export
     | EnrollFromMicrophone
+    | StopSample
     | EnrollFromSample
     | ListPeople
     | RenamePerson
@@ -167,6 +224,10 @@ class Done(Model):
 
     reply: Literal["done"] = "done"
     message: str = ""
+    sounds_like: str | None = None
+    """After an enrolment: someone else who is enrolled with what seems the same voice."""
+    namesakes: tuple[str, ...] = ()
+    """After a naming: the meeting's other speakers of that name, who may be the same person."""
 
 
 class Refusal(Model):
@@ -176,6 +237,8 @@ class Refusal(Model):
     message: str
     exit_code: int = 1
     """What a command-line client exits with."""
+    reason: str | None = None
+    """For a client with its own remedy: `name_taken`, `paused`, `busy` (with a sample) or `stopped`."""
 
 
 class Status(Model):
@@ -190,6 +253,15 @@ class Exported(Model):
 
     reply: Literal["record"] = "record"
     record: Record
+    message: str = ""
+    """Says so if this is not the latest meeting, and none was asked for."""
+
+
+class Meetings(Model):
+    """The meeting in progress and those that are kept, newest first."""
+
+    reply: Literal["meetings"] = "meetings"
+    meetings: tuple[Summary, ...]
 
 
 class Person(Model):
@@ -218,4 +290,4 @@ class Keys(Model):
     """By the subscriber's name."""
 
 
-Reply = Done | Refusal | Status | Exported | People | Keys
+Reply = Done | Refusal | Status | Exported | Meetings | People | Keys

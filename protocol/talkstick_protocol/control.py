@@ -1,6 +1,8 @@
 """The control socket: a unix stream socket that takes one line of JSON, answers with one, and closes."""
 
+import select
 import socket
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +20,9 @@ from .commands import (
     GetStatus,
     Keys,
     ListKeys,
+    ListMeetings,
     ListPeople,
+    Meetings,
     People,
     Person,
     Refusal,
@@ -27,17 +31,18 @@ from .commands import (
 )
 from .errors import NotRunningError, ProtocolError, RefusedError, UnreachableError, first_fault
 from .events import State
-from .record import Record
+from .record import Record, Summary
 
 MAX_COMMAND_BYTES = 3 * 2**20  # The longest enrolment sample, in base64, fits.
 MAX_REPLY_BYTES = 32 * 2**20
 TIMEOUT_SECONDS = 10.0
+HANG_UP_SECONDS = 0.05
 VOICEPRINT_SECONDS = 30.0  # Allowed on top, for a slow machine to make a voiceprint.
 
 COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="command")])
 REPLY: TypeAdapter[Reply] = TypeAdapter(Annotated[Reply, Field(discriminator="reply")])
 
-_R = TypeVar("_R", Done, Status, Exported, People, Keys)
+_R = TypeVar("_R", Done, Status, Exported, Meetings, People, Keys)
 
 
 def send(connection: socket.socket, message: Command | Reply) -> None:
@@ -75,6 +80,15 @@ def _read_line(connection: socket.socket, limit: int, timeout: float) -> bytes:
             return bytes(line)
 
 
+def _await_reply(connection: socket.socket, timeout: float, hang_up: threading.Event) -> None:
+    deadline = time.monotonic() + timeout
+    while not select.select([connection], [], [], HANG_UP_SECONDS)[0]:
+        if hang_up.is_set():
+            raise UnreachableError("The command was withdrawn.")
+        if time.monotonic() > deadline:
+            raise TimeoutError("timed out")
+
+
 class ControlClient:
     """Gives the daemon commands. Raises RefusedError if it declines, UnreachableError if it is not there."""
 
@@ -84,15 +98,34 @@ class ControlClient:
 
     def do(self, command: Command) -> str:
         """Carry out a command that changes something; returns the daemon's word on it."""
-        return self._ask(command, Done).message
+        return self.done(command).message
+
+    def done(self, command: Command) -> Done:
+        """Like `do`, with the whole reply."""
+        return self._ask(command, Done)
+
+    def ask(self, command: Command, hang_up: threading.Event | None = None) -> Reply:
+        """Any command's reply, a `Refusal` included. Setting `hang_up` withdraws an enrolment."""
+        try:
+            return REPLY.validate_json(self._exchange(command, hang_up))
+        except ValidationError as error:
+            raise ProtocolError(f"{self.path} gave no Talkstick reply: {first_fault(error)}") from None
 
     def status(self) -> State:
         """The daemon's state at this moment."""
         return self._ask(GetStatus(), Status).state
 
-    def export(self) -> Record:
-        """The current meeting, or else the last."""
-        return self._ask(Export(), Exported).record
+    def export(self, meeting: str | None = None) -> Record:
+        """A meeting's record: by default the latest with a minute of speech, or else the latest."""
+        return self.exported(meeting).record
+
+    def exported(self, meeting: str | None = None) -> Exported:
+        """Like `export`, with the daemon's word on which meeting it chose."""
+        return self._ask(Export(meeting=meeting), Exported)
+
+    def meetings(self, limit: int | None = None) -> tuple[Summary, ...]:
+        """The meeting in progress and those that are kept, newest first."""
+        return self._ask(ListMeetings(limit=limit), Meetings).meetings
 
     def people(self) -> tuple[Person, ...]:
         """Everyone who has enrolled."""
@@ -103,17 +136,14 @@ class ControlClient:
         return self._ask(ListKeys(), Keys)
 
     def _ask(self, command: Command, expected: type[_R]) -> _R:
-        try:
-            reply = REPLY.validate_json(self._exchange(command))
-        except ValidationError as error:
-            raise ProtocolError(f"{self.path} gave no Talkstick reply: {first_fault(error)}") from None
+        reply = self.ask(command)
         if isinstance(reply, Refusal):
             raise RefusedError(reply.message, reply.exit_code)
         if not isinstance(reply, expected):
             raise ProtocolError(f"The daemon answered {command.command} with {reply.reply}.")
         return reply
 
-    def _exchange(self, command: Command) -> bytes:
+    def _exchange(self, command: Command, hang_up: threading.Event | None) -> bytes:
         timeout = self._timeout
         if isinstance(command, EnrollFromMicrophone):
             timeout += command.seconds
@@ -125,6 +155,8 @@ class ControlClient:
                 connection.connect(str(self.path))
                 with suppress(BrokenPipeError):  # A busy daemon refuses and hangs up without reading.
                     send(connection, command)
+                if hang_up:
+                    _await_reply(connection, timeout, hang_up)
                 line = _read_line(connection, MAX_REPLY_BYTES, timeout)
         except (FileNotFoundError, ConnectionRefusedError):
             raise NotRunningError(f"The daemon is not running: nothing answers at {self.path}.") from None

@@ -31,6 +31,40 @@ class RosterEntry(Model):
     speaker: str
     name: str | None = None
     seconds: Seconds
+    remote: bool = False
+    """True for a voice from the far end of a call."""
+    channel: int | None = Field(default=None, ge=1)
+    """The input channel, counted from 1, that is clearly this speaker's own."""
+
+
+class ChannelLevel(Model):
+    """One of the room's microphones."""
+
+    channel: int = Field(ge=1)
+    """Of the input, counted from 1."""
+    level_db: float | None = None
+    """The last second's level, in dB below full scale; null without sound."""
+
+
+class FarEnd(Model):
+    """How the far end of a call is being listened to."""
+
+    source: str
+    """As set: `speakers`, `channel:N` or a device's name."""
+    audio: Audio
+    """It is being listened to if this is `ok` or `silent`."""
+    audio_problem: str | None = None
+    device: str | None = None
+    level_db: float | None = None
+
+
+class Sample(Model):
+    """A sample that is being recorded, to enrol someone."""
+
+    name: str
+    seconds: Seconds
+    """How long it is to be."""
+    left_seconds: Seconds
 
 
 class Timing(Model):
@@ -104,6 +138,15 @@ class SpeakerName(Envelope):
     name: str | None
 
 
+class SpeakerFloor(Envelope):
+    """Who has the floor: calm enough to cut a camera by. Two that name someone are at least 1 s apart."""
+
+    type: Literal["speaker.floor"] = "speaker.floor"
+    speaker: str | None
+    start: Seconds
+    """When they began to speak or, for null, when the last holder stopped."""
+
+
 class History(Envelope):
     """The meeting's latest turns. It goes to everyone when someone subscribes, and is safe to repeat."""
 
@@ -117,12 +160,18 @@ class History(Envelope):
     """Totals for the whole meeting, the time before `since` included."""
     merges: dict[str, str] = Field(default_factory=dict)
     """The latest merges, from source to the id that stands."""
+    floor: str | None = None
+    """As in the last `speaker.floor`."""
+    started: AwareDatetime | None = None
+    """As in `meeting.start`."""
 
 
 class MeetingStart(Envelope):
     """Speech began a new meeting."""
 
     type: Literal["meeting.start"] = "meeting.start"
+    started: AwareDatetime | None = None
+    """The UTC time of the sound at 0 on the meeting's clock; null for a file."""
 
 
 class MeetingEnd(Envelope):
@@ -160,6 +209,19 @@ class State(Envelope):
     dropped_seconds: Seconds = 0.0
     """Audio lost since the daemon started."""
     subscribers: int = 0
+    floor: str | None = None
+    """As in the last `speaker.floor`."""
+    started: AwareDatetime | None = None
+    """As in `meeting.start`; null between meetings."""
+    channels: tuple[ChannelLevel, ...] = ()
+    place_in_use: bool = False
+    """Whether where a voice comes from helps to tell the speakers apart."""
+    far_end: FarEnd | None = None
+    """Null unless the daemon is set to listen to calls."""
+    sample: Sample | None = None
+    """Null unless a sample is being recorded."""
+    stopping: bool = False
+    """True in the daemon's last `state`."""
 
 
 Event = (
@@ -168,6 +230,7 @@ Event = (
     | SpeakerRevise
     | SpeakerMerge
     | SpeakerName
+    | SpeakerFloor
     | History
     | MeetingStart
     | MeetingEnd

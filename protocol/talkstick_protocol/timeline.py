@@ -10,7 +10,9 @@ from .events import (
     Event,
     History,
     MeetingEnd,
+    MeetingStart,
     RosterEntry,
+    SpeakerFloor,
     SpeakerLabel,
     SpeakerMerge,
     SpeakerName,
@@ -35,6 +37,8 @@ class HistoryFields(TypedDict):
     speakers: tuple[str, ...]
     roster: tuple[RosterEntry, ...]
     merges: dict[str, str]
+    floor: str | None
+    started: datetime | None
 
 
 class Timeline:
@@ -58,6 +62,8 @@ class Timeline:
         self.started: datetime | None = event.time - timedelta(seconds=event.at) if event else None
         self.ended = False
         self._stretches = Stretches(self._keep)
+        self._floor: str | None = None
+        self._origins: dict[str, tuple[bool, int | None]] = {}
         self._names: dict[str, str] = {}
         self._merges: dict[str, str] = {}
 
@@ -84,6 +90,11 @@ class Timeline:
         """Who is speaking now, main speaker first."""
         return self._stretches.current
 
+    @property
+    def floor(self) -> str | None:
+        """Who has the floor."""
+        return self._floor and self.resolve(self._floor)
+
     def apply(self, event: Event) -> None:
         """Fold in the next event."""
         if event.meeting is None:
@@ -100,6 +111,10 @@ class Timeline:
                 self._stretches.paint_from(max(event.start, event.at - self._delay), placed)
             case SpeakerName():
                 self._name(self.resolve(event.speaker), event.name)
+            case SpeakerFloor():
+                self._floor = event.speaker
+            case MeetingStart():
+                self.started = event.started
             case MeetingEnd():
                 if self._delay is None and event.roster:
                     self._adopt(event.roster)
@@ -113,8 +128,10 @@ class Timeline:
             case SpeakerMerge():
                 self._merge(event.source, event.into)
             case History():
+                self._floor, self.started = event.floor, event.started or self.started
                 self._catch_up(event)
             case State():
+                self._floor, self.started = event.floor, event.started or self.started
                 self._stretches.paint_from(self.at, event.speakers)
                 self._adopt(event.roster)
 
@@ -122,6 +139,10 @@ class Timeline:
         """Let the clock run on to `at`, with the same people speaking."""
         if not self.ended:
             self._stretches.advance(at)
+
+    def locate(self, speaker: str, *, remote: bool, channel: int | None) -> None:
+        """Note where a speaker is heard. Subscribers need not call this: each roster says it."""
+        self._origins[speaker] = remote, channel
 
     def resolve(self, speaker: str) -> str:
         """The id that stands for `speaker` after all merges."""
@@ -137,7 +158,7 @@ class Timeline:
         """Everyone who has spoken or is speaking, in order of appearance."""
         totals = ((speaker, round(total, TIME_DIGITS)) for speaker, total in self._stretches.totals.items())
         return tuple(
-            RosterEntry(speaker=speaker, name=self._names.get(speaker), seconds=max(0.0, seconds))
+            self._entry(speaker, max(0.0, seconds))
             for speaker, seconds in totals
             if speaker != UNKNOWN and (seconds > 0 or speaker in self.speakers)
         )
@@ -161,6 +182,8 @@ class Timeline:
             speakers=self.speakers,
             roster=self.roster(),
             merges={source: self.resolve(source) for source in merged},
+            floor=self.floor,
+            started=self.started,
         )
 
     def record(self) -> Record:
@@ -175,6 +198,10 @@ class Timeline:
             roster=self.roster(),
             turns=tuple(self.turns()),
         )
+
+    def _entry(self, speaker: str, seconds: float) -> RosterEntry:
+        name, (remote, channel) = self._names.get(speaker), self._origins.get(speaker, (False, None))
+        return RosterEntry(speaker=speaker, name=name, seconds=seconds, remote=remote, channel=channel)
 
     def _latest_first(self) -> Iterator[Turn]:
         for start, end, speakers in self._stretches.speech_latest_first():
@@ -215,7 +242,9 @@ class Timeline:
         self._stretches.totals = {entry.speaker: entry.seconds for entry in roster}
         for entry in roster:
             self._name(entry.speaker, entry.name)
+            self.locate(entry.speaker, remote=entry.remote, channel=entry.channel)
 
     def _end(self) -> None:
         self._stretches.paint_from(self.at, ())
+        self._floor = None
         self.ended = self.meeting is not None

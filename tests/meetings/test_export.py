@@ -54,6 +54,8 @@ def test_json_has_names_talk_time_and_turns(name):
         "speaker": "1",
         "name": name,
         "seconds": 4,
+        "remote": False,
+        "channel": None,
         "share": 0.6667,
         "turns": 2,
     }

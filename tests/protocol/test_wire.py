@@ -11,13 +11,14 @@ from talkstick_protocol import TOPICS, ProtocolError, commands, decode, encode
 from talkstick_protocol.schema import schema
 
 ENVELOPE = {"v": 1, "room": "会议室", "meeting": "m", "seq": 3, "time": "2030-01-01T09:00:00Z", "at": 2.5}
-ROSTER = [{"speaker": "1", "name": None, "seconds": 2.0}]
+ROSTER = [{"speaker": "1", "name": None, "seconds": 2.0, "remote": True, "channel": None}]
 EXAMPLES = {
     "speaker.change": {"start": 1.0},
     "speaker.label": {"start": 1.0, "speakers": ["1", "unknown"], "confidence": 0.5},
     "speaker.revise": {"start": 0.0, "end": 0.5, "speakers": []},
     "speaker.merge": {"source": "2", "into": "1"},
     "speaker.name": {"speaker": "1", "name": None},
+    "speaker.floor": {"speaker": "1", "start": 1.0},
     "history": {"turns": [{"start": 0.0, "end": 2.0, "speakers": ["1"]}]},
     "meeting.start": {},
     "meeting.end": {"roster": ROSTER},

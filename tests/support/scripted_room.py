@@ -27,6 +27,7 @@ class ScriptedRoom:
         self.room, self.instance = room, uuid.uuid4().hex
         self.meeting: str | None = "first"
         self.audio = "ok"
+        self.facts: dict[str, Any] = {}  # further fields of `state`
         self.at = 0.0
         self.timeline = Timeline()
         self.commands: list[commands.Command] = []
@@ -113,7 +114,10 @@ class ScriptedRoom:
     def send_state(self) -> None:
         with self.lock:
             now: dict[str, Any] = {"speakers": self.timeline.speakers, "roster": self.timeline.roster()}
-            self.send(State, audio=self.audio, seqs=dict(self._seqs), **(now if self.meeting else {}))
+            now |= {"floor": self.timeline.floor, "started": self.timeline.started}
+            self.send(
+                State, audio=self.audio, seqs=dict(self._seqs), **self.facts, **(now if self.meeting else {})
+            )
 
     def _serve(self) -> None:
         due = 0.0

@@ -76,6 +76,7 @@ class Commands:
                 return Done()
             case commands.ListKeys():
                 return self.keys.listing()
+        raise TalkstickError(f"This daemon does not know the command {command.command}.")
 
     def _end_meeting(self) -> str:
         events = self.worker.room.end_meeting("command")
