@@ -7,7 +7,7 @@ JOBS := 3
 
 RUN_PACKAGES := libportaudio2 libasound2-plugins pulseaudio-utils
 MICROPHONE_PACKAGES := $(RUN_PACKAGES) pulseaudio
-TEST_PACKAGES := $(MICROPHONE_PACKAGES) fonts-noto-core git systemd
+TEST_PACKAGES := $(MICROPHONE_PACKAGES) dbus-daemon fonts-noto-core git systemd
 
 .PHONY: help run demo test lint bench bench-service bench-display install uninstall lock networks browser
 .NOTPARALLEL:

@@ -1,10 +1,16 @@
 """Logs go to standard error, a line each, so that standard output carries results alone."""
 
+import io
 import logging
 import os
 import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import structlog
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 
 def configure(level: str = "info") -> None:
@@ -27,6 +33,19 @@ def configure(level: str = "info") -> None:
     )
 
 
+class _Lossy(io.FileIO):
+    def write(self, data: "ReadableBuffer", /) -> int:
+        with suppress(OSError):
+            if written := super().write(data):
+                return written
+        return memoryview(data).nbytes
+
+
 def detach_from_c_stderr() -> None:
-    """Give Python its own descriptor for standard error: number 2 is muted while PortAudio looks around."""
-    sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
+    """Give Python its own descriptor for standard error: number 2 is muted while PortAudio looks around.
+
+    What cannot be written there, as on a full disk, is dropped: a lost line must not end a meeting.
+    """
+    if not isinstance(getattr(getattr(sys.stderr, "buffer", None), "raw", None), _Lossy):
+        lines = io.BufferedWriter(_Lossy(os.dup(2), "w"))
+        sys.stderr = io.TextIOWrapper(lines, errors="backslashreplace", line_buffering=True)

@@ -41,5 +41,5 @@ def test_the_tests_get_a_microphone_and_a_browser_and_run_without_the_hub(machin
     said = machine.make("test", "CORPUS=/corpus")
     assert {"libportaudio2", "pulseaudio", "systemd"} <= set(said.split())
     assert "installing Debian packages: chromium" in said
-    assert machine.called("make-venv") == ["make-venv .venv --editable .[dev]"]
+    assert machine.called("make-venv") == ["make-venv .venv --editable .[dev,train]"]
     assert machine.calls[-1] == "corpus=/corpus voice="

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 from contextlib import ExitStack
 
@@ -58,21 +59,21 @@ def test_a_stalled_subscriber_costs_the_others_nothing(home):
 
 @pytest.mark.parametrize("transport", ["tcp", "ipc"])
 def test_connections_past_the_limit_are_closed_and_the_others_stay(home, monkeypatch, transport):
-    monkeypatch.setattr("talkstick.transport.publisher.MAX_CONNECTIONS", 2)
+    monkeypatch.setattr("talkstick.transport.door.MAX_CONNECTIONS", 2)
     endpoint = home.endpoint if transport == "tcp" else f"ipc://{home.folder}/events"
     with Publisher(Settings(bind=endpoint)) as publisher, ExitStack() as stack:
-        monitor, listeners = publisher.sockets[1], []
-        for _ in range(3):
+        listeners = []
+        for count in (1, 2):
             listeners.append(stack.enter_context(Listener(endpoint, reconnect_ivl=-1)))
-            assert monitor.poll(60_000)
-            publisher.attend(monitor)
-        wait_until(lambda: publisher.attend(monitor) or publisher.subscribers == 2, seconds=30)
+            wait_until(lambda count=count: publisher.subscribers == count)
+        listeners.append(stack.enter_context(Listener(endpoint, reconnect_ivl=-1)))
+        assert not listeners[2].read(0.3)
         stamp = Stamper("Orchard")
         while not all(listener.events for listener in listeners[:2]):
             publisher.send(stamp(State, None, 0, audio="ok"))
             for listener in listeners:
                 listener.read(0.05)
-        assert listeners[2].events == []
+        assert (listeners[2].events, publisher.subscribers) == ([], 2)
 
 
 def test_only_listed_clients_are_let_in(home):
@@ -102,7 +103,8 @@ def test_only_listed_clients_are_let_in(home):
         staying.wait_for("state", subscribers=1)
         assert plain.read(0.1) == unlisted.read(0.1) == leaving.read(0.1) == []
 
-    del home.env["TALKSTICK_KEYS"]
+    assert "refused a key" in daemon.log
+    assert re.search(r"^ok +Event port.*events\.$", home.run("doctor").stdout, re.MULTILINE)
     for arguments in ((), ("--connect", home.endpoint, "--key", home.folder / "lobby")):
         with home.spawn("listen", *arguments, stdout=subprocess.PIPE).stdout as lines:
             assert json.loads(lines.readline())["type"] == "state"

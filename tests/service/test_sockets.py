@@ -6,6 +6,7 @@ import os
 import random
 import re
 import socket
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -15,10 +16,10 @@ import pytest
 import zmq
 
 from talkstick.errors import EndpointError, SettingsError
-from talkstick.transport.control import MAX_CLIENTS, control_socket
+from talkstick.transport.control import MAX_COMMANDS, MAX_IDLE_CLIENTS, control_socket, serve
 from talkstick_protocol import ControlClient, RefusedError
-from talkstick_protocol.commands import EndMeeting, EnrollFromMicrophone, NameSpeaker, Pause, Resume
-from talkstick_protocol.control import MAX_COMMAND_BYTES, send
+from talkstick_protocol.commands import Done, EndMeeting, EnrollFromMicrophone, NameSpeaker, Pause, Resume
+from talkstick_protocol.control import MAX_COMMAND_BYTES, TIMEOUT_SECONDS, send
 from tests.support.daemon import Home, Listener, free_port, wait_until
 from tests.support.microphone import write_wav
 
@@ -141,16 +142,42 @@ def test_a_bad_command_is_refused_with_the_cause(home, control, request_, cause)
     assert cause in refusal["message"]
 
 
-def test_idle_clients_hold_up_neither_commands_nor_events_and_are_limited(home, listener, control):
-    with ExitStack() as idle:
-        for _ in range(MAX_CLIENTS // 2):
-            idle.enter_context(connect(home))
-        assert control.status().audio == "ok"
-        for _ in range(MAX_CLIENTS):
-            idle.enter_context(connect(home))
-        with pytest.raises(RefusedError, match="busy"):
-            control.status()
+def test_idle_clients_hold_up_neither_commands_nor_events_and_the_oldest_go(home, listener, control):
+    with ExitStack() as stack:
+        idle = [stack.enter_context(connect(home)) for _ in range(MAX_IDLE_CLIENTS + 5)]
+        idle[-1].sendall(PAUSE[:9])
+        assert "Paused" in control.do(Pause())
+        control.do(Resume())
+        idle[0].settimeout(TIMEOUT_SECONDS / 2)
+        assert idle[0].recv(1) == b""
         listener.wait_for("state")
+    wait_until(lambda: control.status().audio == "ok")
+
+
+def test_slow_commands_are_limited_never_block_a_pause_and_learn_who_left(home):
+    path, running, left = home.folder / "slow.sock", [], []
+
+    def handle(command, still_wanted):
+        if isinstance(command, EndMeeting):
+            running.append(command)
+            left.append(wait_until(lambda: not still_wanted()))
+        return Done(message="done")
+
+    with control_socket(path, None) as server, ExitStack() as stack:
+        server.listen()
+        threading.Thread(target=serve, args=(server, handle), daemon=True).start()
+        for _ in range(MAX_COMMANDS):
+            client = stack.enter_context(socket.socket(socket.AF_UNIX))
+            client.connect(str(path))
+            send(client, EndMeeting())
+            client.shutdown(socket.SHUT_WR)
+        wait_until(lambda: len(running) == MAX_COMMANDS)
+        with pytest.raises(RefusedError, match="busy"):
+            ControlClient(path).do(Resume())
+        assert ControlClient(path).do(Pause()) == "done"
+        assert not left
+        stack.close()
+        wait_until(lambda: len(left) == MAX_COMMANDS)
 
 
 def test_between_meetings_there_is_nothing_to_name_export_or_end(home, control):

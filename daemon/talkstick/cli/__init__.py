@@ -63,6 +63,7 @@ def _options(
 
 
 def main() -> NoReturn:
+    logs.detach_from_c_stderr()
     logs.configure()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name need not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,5 +1,6 @@
 """`talkstick keys`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -29,11 +30,15 @@ def add(
     settings, out = load_settings(config), out or Path(f"{name}.key")
     keys, local = _keys(settings), is_local(settings.bind)
 
-    def register(public_key: str) -> str:
-        keys.add(name, public_key)
-        return keys.listing().server_key or ""
+    with ExitStack() as undo:
 
-    write_new_pair(out, register)
+        def register(public_key: str) -> str:
+            keys.add(name, public_key)
+            undo.callback(keys.remove, name)  # Without its file, the key would only block its name.
+            return keys.listing().server_key or ""
+
+        write_new_pair(out, register)
+        undo.pop_all()
     port = (DEFAULT_ENDPOINT if settings.bind.startswith("ipc:") else settings.bind).rpartition(":")[2]
     typer.echo(printable(f"Move {out} to the other machine. It is a secret, and there is no other copy."))
     typer.echo(printable(f"There: talkstick display --connect tcp://THIS-MACHINE:{port} --key {out.name}"))

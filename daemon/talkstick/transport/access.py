@@ -1,4 +1,4 @@
-"""Who may hear the events: anyone on this machine, and beyond it only clients with a listed key."""
+"""Where the events are served, and whether with keys. On this machine, `accounts` decides instead."""
 
 import ipaddress
 import re
@@ -32,6 +32,13 @@ def is_local(endpoint: str) -> bool:
         return tcp["host"] == "lo"
 
 
+def local_endpoint(settings: Settings) -> str:
+    """Where this machine subscribes without a key: `bind`, or else a socket beside the control socket."""
+    if is_local(settings.bind):
+        return bind_address(settings.bind)
+    return f"ipc://{settings.control_socket}.events"
+
+
 def check_endpoint(settings: Settings) -> Curve | None:
     """The keys with which `bind` is served, if any. Refuses to put the room on the network by accident."""
     if is_local(settings.bind):
@@ -48,10 +55,10 @@ def check_endpoint(settings: Settings) -> Curve | None:
 def feeds(settings: Settings, connect: Sequence[str] | None, keys: Sequence[Path] | None) -> list[Feed]:
     """What a subscriber follows: the given endpoints, each with the key at its place, or the local daemon."""
     curves: list[Curve | None] = [read_key(path) for path in keys or ()]
+    if not connect and not curves:
+        return [Feed(local_endpoint(settings))]
     if not connect:
         endpoint = bind_address(settings.bind)
-        if not curves and not is_local(endpoint):
-            curves = [KeyFolder(settings.keys).server()]
         if (tcp := _TCP.fullmatch(endpoint)) and tcp["host"] in _EVERYWHERE:
             endpoint = f"tcp://{_EVERYWHERE[tcp['host']]}:{tcp['port']}"
         connect = [endpoint]

@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TextIO
 
 import zmq
 from pydantic import BaseModel, StringConstraints, ValidationError
@@ -29,15 +29,19 @@ class KeyFile(BaseModel):
 
 
 def read_key(path: Path) -> Curve:
-    """Read a file that `talkstick keys` wrote."""
+    """Read a file that `talkstick keys` wrote. The public key follows from the secret one, and checks it."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             keys = KeyFile.model_validate_json(file.read(MAX_KEY_FILE_CHARACTERS))
+        public_key = zmq.curve_public(keys.secret_key.encode())
     except OSError as error:
         raise FileError(f"{path}: {error.strerror}") from error
-    except (ValidationError, UnicodeDecodeError):
-        raise FileError(f"{path}: is not a key file from `talkstick keys add`") from None
-    return Curve(keys.server_key.encode(), keys.public_key.encode(), keys.secret_key.encode())
+    except (ValidationError, UnicodeDecodeError, zmq.ZMQError):
+        raise FileError(f"{path}: is damaged, or not a key file from `talkstick keys add`") from None
+    # The daemon's file holds its public key twice, and either will do.
+    if public_key.decode() not in (keys.public_key, keys.server_key):
+        raise FileError(f"{path}: is damaged: its public and secret keys are no pair")
+    return Curve(keys.server_key.encode(), public_key, keys.secret_key.encode())
 
 
 class KeyFolder:
@@ -53,15 +57,21 @@ class KeyFolder:
             return read_key(self._server)
         except FileError as error:
             if isinstance(error.__cause__, FileNotFoundError):
-                return None
-            raise
+                if not self.clients():
+                    return None
+            elif isinstance(error.__cause__, OSError):
+                raise
+            raise FileError(
+                f"{error}. Restore it, or delete {self._server.parent} and give every subscriber a new key."
+            ) from error
 
     def clients(self) -> dict[str, bytes]:
         """The public keys that are let in, by name."""
         found = {}
         for path in sorted(self._clients.glob("*.public")):
             with suppress(OSError):  # just removed, or unreadable: either way not let in
-                found[path.stem] = path.read_bytes().strip()
+                if key := path.read_bytes().strip():  # A power cut may leave an empty file.
+                    found[path.stem] = key
         return found
 
     def listing(self) -> Keys:
@@ -80,7 +90,9 @@ class KeyFolder:
             self._clients.mkdir(exist_ok=True)
             if self.server() is None:
                 write_new_pair(self._server, lambda own_key: own_key)
-            listed.write_text(public_key + "\n")
+            listed.unlink(missing_ok=True)
+            with _new_file(listed) as file:
+                print(public_key, file=file)
         except OSError as error:
             raise FileError(f"{error.filename or listed}: {error.strerror}") from error
 
@@ -102,12 +114,21 @@ def write_new_pair(path: Path, server_key_for: Callable[[str], str]) -> None:
     """Write a key file for its owner alone, never over another. The function is given the new public key."""
     public, secret = (key.decode() for key in zmq.curve_keypair())
     try:
-        with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            try:
-                keys = KeyFile(server_key=server_key_for(public), public_key=public, secret_key=secret)
-                print(keys.model_dump_json(indent=2), file=file, flush=True)
-            except BaseException:
-                path.unlink()
-                raise
+        with _new_file(path) as file:
+            keys = KeyFile(server_key=server_key_for(public), public_key=public, secret_key=secret)
+            print(keys.model_dump_json(indent=2), file=file)
     except OSError as error:
         raise FileError(f"{path}: {error.strerror}") from error
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[TextIO]:
+    """It is on the disk and whole when the block ends, or else it is gone."""
+    with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        try:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        except BaseException:
+            path.unlink()
+            raise
