@@ -61,10 +61,13 @@ def fate(uid, endpoint, publisher=None):
 )
 def test_another_account_is_served_only_if_the_settings_say_so(home, transport, options, expected):
     endpoint = home.endpoint if transport == "tcp" else f"ipc://@{home.folder.name}"
-    with capture_logs() as logged, Publisher(Settings(bind=endpoint, **options)) as publisher:
-        with Listener(endpoint) as owner:
-            assert fate(STRANGER.pw_uid, endpoint, publisher) == expected
-            assert owner.wait_for("state")
+    with (
+        capture_logs() as logged,
+        Publisher(Settings(bind=endpoint, **options)) as publisher,
+        Listener(endpoint) as owner,
+    ):
+        assert fate(STRANGER.pw_uid, endpoint, publisher) == expected
+        assert owner.wait_for("state")
     assert [line["uid"] for line in logged] == [STRANGER.pw_uid] * (expected == "refused")
 
 
@@ -123,6 +126,9 @@ def test_a_peer_has_its_account_while_it_stays_and_is_not_taken_for_root_once_it
 
 
 def test_ones_own_connection_has_ones_own_account():
-    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()):
-        with server.accept()[0] as connection:
-            assert peer_account(connection) == os.geteuid()
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        socket.create_connection(server.getsockname()),
+        server.accept()[0] as connection,
+    ):
+        assert peer_account(connection) == os.geteuid()

@@ -40,9 +40,12 @@ def _control_socket(settings: Settings) -> Finding:
 def _free_event_port(settings: Settings, *, own_keys: bool) -> Finding:
     try:
         encrypted = check_endpoint(settings) is not None if own_keys else None
-        with zmq.Context() as context, context.socket(zmq.XPUB) as probe:
-            with bound(probe, bind_address(settings.bind), settings):
-                return _exposure(settings, f"{settings.bind} is free.", encrypted)
+        with (
+            zmq.Context() as context,
+            context.socket(zmq.XPUB) as probe,
+            bound(probe, bind_address(settings.bind), settings),
+        ):
+            return _exposure(settings, f"{settings.bind} is free.", encrypted)
     except FileError as error:
         return fault("Keys", error, "Mend that, then start the daemon.")
     except TalkstickError as error:
