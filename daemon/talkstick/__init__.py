@@ -1,8 +1,32 @@
-"""Talkstick: who is speaking now, from a room's microphone."""
+"""Talkstick: who is speaking now, from a room's microphone. docs/library.md describes what is here."""
 
 import os
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 # onnxruntime reports to its maker unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # The engine's matrices are small: a BLAS thread pool only burns CPU while it waits for them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+__all__ = ["Diarizer", "TalkstickError", "__version__", "diarize"]
+
+if TYPE_CHECKING:
+    from talkstick.errors import TalkstickError
+    from talkstick.meetings.diarizer import Diarizer
+    from talkstick.meetings.library import diarize
+
+    __version__: str
+else:
+    _HOMES = {"Diarizer": "meetings.diarizer", "diarize": "meetings.library", "TalkstickError": "errors"}
+
+    def __getattr__(name: str) -> object:
+        """Every command imports this package, and most need neither NumPy nor the engine."""
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
+        if name in _HOMES:
+            return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

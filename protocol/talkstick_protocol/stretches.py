@@ -27,6 +27,12 @@ class Stretches:
     def current(self) -> Speakers:
         return self._speakers[-1]
 
+    def copy(self) -> "Stretches":
+        twin = Stretches(self._keep)
+        twin._starts, twin._speakers = self._starts.copy(), self._speakers.copy()
+        twin.now, twin.totals = self.now, self.totals.copy()
+        return twin
+
     def advance(self, now: float) -> None:
         if now > self.now:
             self._count(self.current, now - self.now)

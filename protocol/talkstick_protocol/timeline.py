@@ -1,6 +1,7 @@
 """The one piece of code that folds events into who spoke when."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import TypedDict
@@ -75,6 +76,26 @@ class Timeline:
             timeline.apply(event)
         return timeline
 
+    @classmethod
+    def restore(cls, record: Record) -> "Timeline":
+        """The timeline that `record` was made from."""
+        timeline = cls(keep=None)
+        timeline.room, timeline.meeting, timeline.started = record.room, record.meeting, record.started
+        timeline.advance(record.seconds)
+        timeline._stretches.forget_before(record.since)
+        for turn in record.turns:
+            timeline._stretches.paint(turn.start, turn.end, turn.speakers)
+        timeline._adopt(record.roster)
+        timeline.ended = record.ended
+        return timeline
+
+    def copy(self) -> "Timeline":
+        """One that later events leave alone. It is quick, so another thread can make the record from it."""
+        twin = copy(self)
+        twin._stretches, twin._origins = self._stretches.copy(), self._origins.copy()
+        twin._names, twin._merges = self._names.copy(), self._merges.copy()
+        return twin
+
     @property
     def at(self) -> float:
         """How far the timeline reaches."""
@@ -122,9 +143,9 @@ class Timeline:
             case _ if self._delay is not None:
                 pass
             case SpeakerLabel():
-                self._stretches.paint_from(event.start, self._resolved(event.speakers))
+                self._stretches.paint_from(event.start, self.resolved(event.speakers))
             case SpeakerRevise():
-                self._stretches.paint(event.start, event.end, self._resolved(event.speakers))
+                self._stretches.paint(event.start, event.end, self.resolved(event.speakers))
             case SpeakerMerge():
                 self._merge(event.source, event.into)
             case History():
@@ -150,6 +171,14 @@ class Timeline:
             speaker = self._merges[speaker]
         return speaker
 
+    def resolved(self, speakers: Iterable[str]) -> tuple[str, ...]:
+        """The ids that stand for these, each once."""
+        return tuple(dict.fromkeys(map(self.resolve, speakers)))
+
+    def knows(self, speaker: str) -> bool:
+        """Whether this id has been used in the meeting."""
+        return speaker in self._stretches.totals or speaker in self._merges
+
     def name(self, speaker: str) -> str | None:
         """The speaker's name, if they have one."""
         return self._names.get(self.resolve(speaker))
@@ -166,15 +195,20 @@ class Timeline:
     def turns(self, since: float = 0.0) -> list[Turn]:
         """The speech that ends after `since`, in order, "unknown" included."""
         recent = []
-        for turn in self._latest_first():
+        for turn in self.latest_first():
             if turn.end <= since:
                 break
             recent.append(turn)
         return recent[::-1]
 
+    def latest_first(self) -> Iterator[Turn]:
+        """All speech, going back from now."""
+        for start, end, speakers in self._stretches.speech_latest_first():
+            yield Turn(start=start, end=end, speakers=speakers)
+
     def history(self, limit: int = HISTORY_TURNS) -> HistoryFields:
         """The fields of a `history` event that brings another timeline up to this one."""
-        turns = tuple(islice(self._latest_first(), limit))[::-1]
+        turns = tuple(islice(self.latest_first(), limit))[::-1]
         merged = list(islice(reversed(self._merges), HISTORY_MERGES))[::-1]
         return HistoryFields(
             turns=turns,
@@ -186,8 +220,8 @@ class Timeline:
             started=self.started,
         )
 
-    def record(self) -> Record:
-        """The meeting so far, to be exported."""
+    def record(self, *, turns: bool = True) -> Record:
+        """The meeting so far, to be exported. Without `turns` its cost does not grow with the meeting."""
         return Record(
             room=self.room,
             meeting=self.meeting,
@@ -196,19 +230,12 @@ class Timeline:
             ended=self.ended,
             since=self.since,
             roster=self.roster(),
-            turns=tuple(self.turns()),
+            turns=tuple(self.turns()) if turns else (),
         )
 
     def _entry(self, speaker: str, seconds: float) -> RosterEntry:
         name, (remote, channel) = self._names.get(speaker), self._origins.get(speaker, (False, None))
         return RosterEntry(speaker=speaker, name=name, seconds=seconds, remote=remote, channel=channel)
-
-    def _latest_first(self) -> Iterator[Turn]:
-        for start, end, speakers in self._stretches.speech_latest_first():
-            yield Turn(start=start, end=end, speakers=speakers)
-
-    def _resolved(self, speakers: Iterable[str]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(map(self.resolve, speakers)))
 
     def _name(self, speaker: str, name: str | None) -> None:
         if name is None:

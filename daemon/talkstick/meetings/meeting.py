@@ -1,18 +1,22 @@
-"""One meeting: the engine's decisions become the protocol's events, on the meeting's clock."""
+"""One meeting: the engine's decisions and users' corrections become the protocol's events, on its clock."""
 
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import Self, TypeVar
 
-from talkstick.engine.interface import UNKNOWN, Change, Decision, Label, Merge, Name, Revise
-from talkstick.errors import SettingsError
+from talkstick.engine.interface import UNKNOWN, Change, Decision, Label, Merge, Name, Origin, Revise
+from talkstick.meetings.corrections import Corrections
+from talkstick.meetings.floor import Floor
+from talkstick.meetings.names import Names
 from talkstick_protocol import (
     Event,
     History,
     MeetingEnd,
     MeetingStart,
+    Record,
     SpeakerChange,
+    SpeakerFloor,
     SpeakerLabel,
     SpeakerMerge,
     SpeakerName,
@@ -40,16 +44,28 @@ class Stamper:
 
 
 class Meeting:
-    """`origin` is the engine's time at which the meeting's clock is zero."""
+    """`origin` is the engine's time at which the meeting's clock is zero. `teach` gets each correction."""
 
-    def __init__(self, stamp: Stamper, timeline: Timeline, origin: float = 0.0) -> None:
-        self.id = str(uuid.uuid4())
+    def __init__(
+        self,
+        stamp: Stamper,
+        timeline: Timeline,
+        origin: float = 0.0,
+        teach: Callable[[Merge | Revise], None] = lambda _: None,
+    ) -> None:
+        self.id = timeline.meeting or str(uuid.uuid4())
         self.timeline = timeline
+        self.origins_heard = 0  # No event tells of one, so `state` is sent when this changes.
         self._stamp = stamp
         self._origin = origin
+        self._teach = teach
         self._last_voice = self._last_speech = 0.0
-        self._given: dict[str, str | None] = {}
-        self._recognised: dict[str, str | None] = {}
+        self._names, self._corrections, self._floor = Names(timeline), Corrections(timeline), Floor(timeline)
+
+    @classmethod
+    def reopen(cls, record: Record) -> Self:
+        """A meeting that is over, to be corrected. Its events are for nobody."""
+        return cls(Stamper(record.room), Timeline.restore(record.model_copy(update={"ended": False})))
 
     @property
     def has_speakers(self) -> bool:
@@ -66,75 +82,115 @@ class Meeting:
         """Since a placed speaker last spoke. "unknown" does not count, as noise can be that."""
         return self.timeline.at - self._last_speech
 
-    def start(self, position: float) -> MeetingStart:
+    def start(self, position: float, started: datetime | None = None) -> MeetingStart:
         """The first event. `position`, here and below, is the engine's."""
-        return self._event(MeetingStart, self._clock(position))
+        return self._event(MeetingStart, self._clock(position), started=started)
 
-    def hear(self, decisions: Iterable[Decision], position: float) -> list[Event]:
-        """The events for what the engine has decided on its way to `position`."""
-        events = [event for decision in decisions for event in self._translate(decision)]
-        self.timeline.advance(self._clock(position))
+    def hear(
+        self, decisions: Iterable[Decision], position: float, channels: Sequence[int] = ()
+    ) -> list[Event]:
+        """The events for what the engine has decided on its way to `position`.
+
+        `channels` has the input's number for each column that the engine was fed.
+        """
+        events: list[Event] = []
+        for decision in decisions:
+            at = self._clock(decision.at)
+            events += self._hand_over(at)
+            events += self._translate(decision, at, channels)
+        now = self._clock(position)
+        events += self._hand_over(now)
+        self.timeline.advance(now)
         self._note_speech(self.timeline.speakers, self.timeline.at)
         return events
 
     def name(self, speaker: str, name: str | None) -> list[Event]:
         """Name a speaker by hand, or with None take their name away. Recognition does not undo either."""
-        present = [entry.speaker for entry in self.timeline.roster()]
-        if (resolved := self.timeline.resolve(speaker)) not in present:
-            raise SettingsError(
-                f"This meeting has no speaker {speaker!r}. It has: {', '.join(present) or 'none'}."
-            )
-        self._given[resolved] = name
+        self._names.give(self._corrections.present(speaker), name)
         return self._renamed(self.timeline.at)
+
+    def forget(self, name: str) -> list[Event]:
+        """Take a name from whoever has it."""
+        self._names.forget(name)
+        return self._renamed(self.timeline.at)
+
+    def merge(self, source: str, into: str) -> list[Event]:
+        """A user says that two ids are one person."""
+        source, into = self._corrections.merge(source, into)
+        self._teach(Merge(self._origin + self.timeline.at, source, into))
+        return self._merged(self.timeline.at, source, into)
+
+    def assign(self, start: float, end: float, speaker: str, source: str | None = None) -> list[Event]:
+        """A user gives the speech in a stretch, or `source`'s part of it, to `speaker`."""
+        at, origin = self.timeline.at, self._origin
+        events: list[Event] = []
+        for turn in self._corrections.assign(start, end, speaker, source):
+            self._teach(Revise(origin + at, origin + turn.start, origin + turn.end, turn.speakers))
+            events.append(self._revised(at, turn.start, turn.end, turn.speakers))
+        self._floor.plan(at)
+        return events
 
     def history(self) -> History:
         return self._stamp(History, self.id, self.timeline.at, **self.timeline.history())
 
-    def end(self, reason: str) -> MeetingEnd:
-        """The last event."""
+    def end(self, reason: str) -> list[Event]:
+        """The last events."""
         at = self.timeline.at
-        return self._event(MeetingEnd, at, reason=reason, seconds=at, roster=self.timeline.roster())
+        events: list[Event] = []
+        if self._floor.holder:
+            events.append(self._event(SpeakerFloor, at, speaker=None, start=at))
+        return [*events, self._event(MeetingEnd, at, reason=reason, seconds=at, roster=self.timeline.roster())]
 
-    def _translate(self, decision: Decision) -> list[Event]:
-        at = self._clock(decision.at)
+    def _translate(self, decision: Decision, at: float, channels: Sequence[int]) -> list[Event]:
+        timeline = self.timeline
         match decision:
             case Change(start=start):
                 return [self._event(SpeakerChange, at, start=self._clock(start))]
             case Label(start=start, speakers=speakers, confidence=confidence):
-                start, confidence = self._clock(start), round(confidence, 3)
-                self._note_speech(self.timeline.speakers, start)
+                start = max(self._clock(start), min(at, self._corrections.settled_until))
+                speakers, confidence = timeline.resolved(speakers), round(confidence, 3)
+                self._note_speech(timeline.speakers, start)
                 self._note_speech(speakers, at)
-                return [self._event(SpeakerLabel, at, start=start, speakers=speakers, confidence=confidence)]
+                label = self._event(SpeakerLabel, at, start=start, speakers=speakers, confidence=confidence)
+                self._floor.plan(at)
+                return [label]
             case Revise(start=start, end=end, speakers=speakers):
-                start, end = self._clock(start), self._clock(end)
-                if end <= start:  # before the meeting began
-                    return []
-                self._note_speech(speakers, end)
-                return [self._event(SpeakerRevise, at, start=start, end=end, speakers=speakers)]
+                parts = self._corrections.unsettled(self._clock(start), self._clock(end))
+                return [self._revised(at, *part, timeline.resolved(speakers)) for part in parts]
             case Merge(source=source, into=into):
-                for names in (self._given, self._recognised):
-                    if source in names:
-                        name = names.pop(source)
-                        names[into] = names.get(into) or name
-                return [self._event(SpeakerMerge, at, source=source, into=into), *self._renamed(at)]
+                pair = timeline.resolve(source), timeline.resolve(into)
+                if self._names.differ(*pair) or self._corrections.kept_apart(*pair):
+                    return []
+                self._names.merge_recognised(source, into)
+                return self._merged(at, *pair) if pair[0] != pair[1] else self._renamed(at)
             case Name(speaker=speaker, name=name):
-                self._recognised[self.timeline.resolve(speaker)] = name
+                self._names.recognise(speaker, name)
                 return self._renamed(at)
+            case Origin(speaker=speaker, remote=remote, column=column):
+                channel = channels[column] if column is not None and column < len(channels) else None
+                timeline.locate(speaker, remote=remote, channel=channel)
+                self.origins_heard += 1
         return []
 
+    def _revised(self, at: float, start: float, end: float, speakers: tuple[str, ...]) -> Event:
+        self._note_speech(speakers, end)
+        return self._event(SpeakerRevise, at, start=start, end=end, speakers=speakers)
+
+    def _merged(self, at: float, source: str, into: str) -> list[Event]:
+        self._names.merge(source, into)
+        events = [self._event(SpeakerMerge, at, source=source, into=into), *self._renamed(at)]
+        self._floor.plan(at)
+        return events
+
     def _renamed(self, at: float) -> list[Event]:
-        """An event for each speaker whose name is not what subscribers were last told."""
-        # Whoever was told that someone else is Maria should not go on calling this one Maria.
-        taken = {name.casefold() for name in self._given.values() if name}
-        names = {
-            speaker: None if name and name.casefold() in taken else name
-            for speaker, name in self._recognised.items()
-        }
-        return [
-            self._event(SpeakerName, at, speaker=speaker, name=name)
-            for speaker, name in (names | self._given).items()
-            if name != self.timeline.name(speaker)
-        ]
+        return [self._event(SpeakerName, at, speaker=each, name=name) for each, name in self._names.news()]
+
+    def _hand_over(self, before: float) -> list[Event]:
+        events: list[Event] = []
+        while due := self._floor.due(before):
+            events.append(self._event(SpeakerFloor, due.at, speaker=due.speaker, start=due.start))
+            self._floor.plan(due.at)
+        return events
 
     def _note_speech(self, speakers: tuple[str, ...], until: float) -> None:
         if speakers:

@@ -54,7 +54,7 @@ class Room:
         """End the meeting, if there is one, and forget its voices along with the engine that knew them."""
         events = self._hear(self._engine.finish())
         if meeting := self.meeting:
-            events.append(meeting.end(reason))
+            events += meeting.end(reason)
             if meeting.has_speakers:
                 self._last_record, self._record_age_samples = meeting.timeline.record(), 0
         self.meeting = None
