@@ -135,7 +135,8 @@ assert talkstick.__version__ == {version("talkstick")!r}
 assert talkstick.diarize({str(demo_path)!r}).roster()
 assert "sounddevice" not in sys.modules
 ours = [module for name, module in sys.modules.items() if name.startswith("talkstick")]
-assert not [m for m in ours if {{"fcntl", "resource", "grp", "pwd"}} & set(vars(m)) or ".service" in m.__name__]
+assert not [module for module in ours if {{"fcntl", "resource", "grp", "pwd"}} & set(vars(module))]
+assert "talkstick.service" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], env=home.env, check=True)
 
@@ -143,7 +144,9 @@ assert not [m for m in ours if {{"fcntl", "resource", "grp", "pwd"}} & set(vars(
 def test_the_documented_examples_run(home, demo_path):
     (home.folder / "meeting.m4a").symlink_to(demo_path)
     page = (Path(__file__).parents[2] / "docs/library.md").read_text()
-    program = "import numpy\nblocks = numpy.zeros((3, 480, 2))\n" + "".join(re.findall(r"```python\n(.*?)```", page, re.S))
+    program = "import numpy\nblocks = numpy.zeros((3, 480, 2))\n" + "".join(
+        re.findall(r"```python\n(.*?)```", page, re.S)
+    )
     done = subprocess.run([sys.executable, "-c", program], env=home.env, cwd=home.folder, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
     assert done.stdout.count(b"\n") > 3

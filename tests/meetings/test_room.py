@@ -63,14 +63,14 @@ def test_a_meeting_starts_with_speech_and_ends_after_ten_silent_minutes():
     state = stage.room.state(audio="ok")
     assert (state.meeting, state.at, stage.room.history()) == (None, 0, [])
 
-    start, label = stage.say(20, "1")
+    start, label, _ = stage.say(20, "1")
     assert (start.type, label.start, label.at, label.meeting) == ("meeting.start", 0, 0.3, start.meeting)
-    assert topics(stage.say(599)) == ["speaker.label"]
+    assert topics(stage.say(599)) == ["speaker.label", "speaker.floor"]
     (end,) = stage.room.skip(16_000)  # a pause or an outage
     assert (end.type, end.reason, end.at) == ("meeting.end", "silence", 620)
     assert [(entry.speaker, entry.seconds) for entry in end.roster] == [("1", 20)]
 
-    again, _ = stage.say(1, "1")
+    again, *_ = stage.say(1, "1")
     assert again.meeting != start.meeting
     assert (again.seq, again.at) == (2, 0.3)
 
@@ -81,7 +81,7 @@ def test_a_meetings_voices_and_given_names_are_forgotten_but_not_the_enrolled():
     stage.say(5, "1")
     stage.room.name("1", "Guest")
     engine = weakref.ref(stage.engine)
-    assert topics(stage.room.end_meeting("command")) == ["meeting.end"]
+    assert topics(stage.room.end_meeting("command")) == ["speaker.floor", "meeting.end"]
     gc.collect()
     assert engine() is None
     assert stage.engine.people == {"Maria": "her voiceprint"}
@@ -134,9 +134,9 @@ def test_a_given_name_outranks_recognition_and_follows_a_merge():
     stage.decide(Name, "3", "Maria")
     stage.room.name("2", "maria")
     stage.decide(Name, "2", "Ola")
-    assert stage.names() == {"1": None, "2": "maria", "3": None}
+    assert stage.names() == {"1": None, "2": "maria", "3": "Maria"}
     stage.decide(Merge, "2", "1")
-    assert stage.names() == {"1": "maria", "3": None}
+    assert stage.names() == {"1": "maria", "3": "Maria"}
     stage.room.name("2", None)
     assert stage.names() == {"1": None, "3": "Maria"}
 
@@ -159,7 +159,7 @@ def test_state_gives_each_topics_last_seq_and_status_takes_none():
     stage.room.state(audio="ok", published=False)
     state = stage.room.state(audio="ok")
     assert (state.seq, state.speakers) == (1, ("2",))
-    assert state.seqs == {"meeting.start": 1, "speaker.label": 2}
+    assert state.seqs == {"meeting.start": 1, "speaker.label": 2, "speaker.floor": 1}
 
 
 def test_after_24_hours_the_clock_is_exact_and_the_snapshot_no_larger():

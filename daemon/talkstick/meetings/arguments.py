@@ -119,6 +119,9 @@ def floats(array: Block) -> Floats:
     """In ±1. A few samples far beyond that are damage, which the converter mends; many are a wrong scale."""
     if array.dtype.kind == "i":
         return np.multiply(array, 2.0 ** (1 - 8 * array.dtype.itemsize), dtype=np.float32, order="C")
-    if array.max() > HEADROOM and np.count_nonzero(abs(array[np.isfinite(array)]) > HEADROOM) > array.size / 2:
+    if (
+        array.max() > HEADROOM
+        and np.count_nonzero(abs(array[np.isfinite(array)]) > HEADROOM) > array.size / 2
+    ):
         raise ValueError(f"Floats must be in ±1, but these reach {np.nanmax(array):g}. Divide by full scale.")
     return np.ascontiguousarray(array, np.float32)

@@ -95,7 +95,9 @@ class Diarizer:
         if far is not None:
             streams.append(arguments.block(far, 1, "far"))
             if len(streams[1]) != len(streams[0]):
-                raise ValueError(f"far has {len(streams[1])} frames and block {len(streams[0])}; they must agree.")
+                raise ValueError(
+                    f"far has {len(streams[1])} frames and block {len(streams[0])}; they must agree."
+                )
         events: list[Event] = []
         if len(streams) != len(self._converters):
             events += self._flush()

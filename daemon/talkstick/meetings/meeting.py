@@ -139,7 +139,10 @@ class Meeting:
         events: list[Event] = []
         if self._floor.holder:
             events.append(self._event(SpeakerFloor, at, speaker=None, start=at))
-        return [*events, self._event(MeetingEnd, at, reason=reason, seconds=at, roster=self.timeline.roster())]
+        return [
+            *events,
+            self._event(MeetingEnd, at, reason=reason, seconds=at, roster=self.timeline.roster()),
+        ]
 
     def _translate(self, decision: Decision, at: float, channels: Sequence[int]) -> list[Event]:
         timeline = self.timeline
