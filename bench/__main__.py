@@ -1,41 +1,144 @@
-"""`python -m bench`: accuracy, delivery and cost on a folder of audio with RTTM."""
+"""`python -m bench`: accuracy, names, delivery and cost, on a folder of audio with RTTM."""
 
 import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
 import talkstick
-from bench import accuracy, cost, delivery, kernels
-from bench.corpus import find_sets, select
+from bench import accuracy, cost, delivery, field, kernels, names
+from bench.corpus import Recording, find_sets, fits, select
 from bench.report import RESULTS_FOLDER, Report
 from bench.simulation import meetings
-from bench.systems import Configuration, available, open_systems
+from bench.simulation.enrolments import Trials
+from bench.systems import Configuration, System, available, open_systems
 from talkstick import logs, settings
 from talkstick.cli.common import check_models_flag, printable
 from talkstick.engine.interface import Method
-from talkstick.errors import SettingsError, TalkstickError
+from talkstick.errors import FileError, SettingsError, TalkstickError
 
 DEMO_FOLDER = Path(talkstick.__file__).parent / "demo"
 # The broadcasts, which stand in for Kwon and Narayanan's second test.
 BROADCASTS = "real/vox-*"
+
+T = TypeVar("T")
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
 class Part(StrEnum):
     ACCURACY = "accuracy"
+    FIELD = "field"
+    NAMES = "names"
     DELIVERY = "delivery"
     COST = "cost"
     KERNELS = "kernels"
     SIMULATE = "simulate"
 
 
+# The folders of the corpus from which a part makes its own recordings.
+MATERIAL = {
+    Part.FIELD: ("rooms", "voices", "nonspeech"),
+    Part.NAMES: ("rooms", "voices", "crowd"),
+    Part.SIMULATE: ("voices",),
+}
+
+
+@dataclass
+class Session:
+    """The options of one command, and a method for each part."""
+
+    corpus: Path
+    all_systems: list[System]
+    out: Path
+    only: list[str]
+    subsets: list[str]
+    seconds: float | None
+    baselines_asked: bool
+    cache: bool
+    plots: bool
+    seed: int | None
+    swap: bool
+
+    def accuracy(self) -> None:
+        systems = self._for_accuracy(self.all_systems)
+        report = Report(Part.ACCURACY, self.out)
+        accuracy.measure(
+            self._sets, systems, report, subsets=self.subsets, seconds=self.seconds, plot=self.plots
+        )
+
+    def field(self) -> None:
+        rows = self._chosen({f"field/{row.name}": row for row in field.ROWS})
+        field.measure(self.corpus, rows, self._own, Report(Part.FIELD, self.out))
+
+    def names(self) -> None:
+        trials = Trials(self.corpus, self.seconds or names.MEETING_SECONDS, swap=self.swap)
+        usual = (name for name in trials.makers if self.only or not name.startswith("calls/"))
+        names.measure(
+            trials, self._chosen({name: name for name in usual}), self._own, Report(Part.NAMES, self.out)
+        )
+
+    def delivery(self) -> None:
+        report = Report(Part.DELIVERY, self.out)
+        delivery.measure(self._liveliest, self._timed, report, seconds=self.seconds, plot=self.plots)
+
+    def cost(self) -> None:
+        report = Report(Part.COST, self.out)
+        cost.measure(self._liveliest, self._timed, report, seconds=self.seconds)
+        if (self.corpus / "voices").is_dir():
+            cost.measure_crowd(self.corpus / "voices", self._timed, report, seconds=self.seconds)
+
+    def kernels(self) -> None:
+        kernels.measure(Report(Part.KERNELS, self.out))
+
+    def simulate(self) -> None:
+        meetings.write_corpus(self.corpus / "voices", self.out / "simulated", self.seed or 0)
+
+    @cached_property
+    def _sets(self) -> dict[str, list[Recording]]:
+        return select(find_sets(self.corpus), self.only or ["*"])
+
+    @property
+    def _liveliest(self) -> Path:
+        return max(
+            (each for files in self._sets.values() for each in files), key=lambda r: len(r.turns)
+        ).audio
+
+    @cached_property
+    def _own(self) -> list[System]:
+        if own := [system for system in self.all_systems if system.method is Method.DEFAULT]:
+            return self._for_accuracy(own)
+        raise SettingsError("only accuracy, delivery and cost can be measured for the baselines")
+
+    @property
+    def _timed(self) -> list[System]:
+        """The baselines are timed only if they are asked for, and TNO's is offline."""
+        methods = {Method.DEFAULT, Method.KWON} if self.baselines_asked else {Method.DEFAULT}
+        if live := [system for system in self.all_systems if system.method in methods]:
+            return live
+        raise SettingsError("tno is offline: only accuracy can be measured for it")
+
+    def _for_accuracy(self, systems: Iterable[System]) -> list[System]:
+        return [replace(system, cached=True) if self.cache else system for system in systems]
+
+    def _chosen(self, items: Mapping[str, T]) -> list[T]:
+        """Those of `items`, which go by SET/FILE, that --only names."""
+        patterns = self.only or ["*"]
+        if chosen := [item for key, item in items.items() if any(fits(key, p) for p in patterns)]:
+            return chosen
+        raise FileError(f"--only fits none of {', '.join(items)}")
+
+
 @app.command()
 def bench(
-    parts: Annotated[list[Part] | None, typer.Argument(help="By default, all but simulate.")] = None,
+    parts: Annotated[
+        list[Part] | None, typer.Argument(help="By default, all that the corpus allows but simulate.")
+    ] = None,
     corpus: Annotated[
         Path | None,
         typer.Option(metavar="DIR", envvar="TALKSTICK_CORPUS", help="Audio with RTTM, or folders of that."),
@@ -60,52 +163,60 @@ def bench(
     models: Annotated[Path | None, typer.Option(metavar="DIR", help="By default, the daemon's.")] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="For Markdown, JSON and plots.")] = RESULTS_FOLDER,
     plots: bool = True,
-    seed: Annotated[int, typer.Option(min=0, help="For simulate.")] = 0,
+    cache: Annotated[
+        bool,
+        typer.Option(
+            "--cache", help="Keep the networks' outputs, voice embeddings too, on disk. Never used for cost."
+        ),
+    ] = False,
+    seed: Annotated[int | None, typer.Option(min=0, help="For what is simulated.")] = None,
+    swap: Annotated[
+        bool, typer.Option("--swap", help="For names: enrol the other half of each meeting.")
+    ] = False,
 ) -> None:
     """Measure Talkstick. Options that name recordings, methods or configurations may be repeated."""
-    parts = parts or [part for part in Part if part is not Part.SIMULATE]
-    if Part.SIMULATE in parts:
-        if corpus is None:
-            raise SettingsError("simulate needs --corpus, a folder that holds voices/index.tsv")
-        meetings.write_corpus(corpus / "voices", out / "simulated", seed)
-    if Part.KERNELS in parts:
-        kernels.measure(Report(Part.KERNELS, out))
-    if {Part.ACCURACY, Part.DELIVERY, Part.COST} & set(parts):
-        if corpus is None:
-            _note("no --corpus: measuring the synthetic demo, which says nothing of accuracy on people")
-        sets = select(find_sets(corpus or DEMO_FOLDER), only or ["*"])
-        check_models_flag(models)
-        folder = settings.load(models=models).models
-        configurations = configuration or available(folder, [Configuration.BUILT_IN, Configuration.NETWORKS])
-        if configurations == [Configuration.BUILT_IN] and not configuration:
-            _note(
-                f"{folder} lacks a network: measuring the built-in models only; see `talkstick models fetch`"
-            )
-        liveliest = max((each for files in sets.values() for each in files), key=lambda each: len(each.turns))
-
-        with open_systems(
-            folder, method or [Method.KWON, Method.TNO, Method.DEFAULT], configurations
-        ) as systems:
-            own = [system for system in systems if system.method is Method.DEFAULT]
-            # The baselines are timed live only if they are asked for, and TNO's is offline.
-            live = [system for system in systems if system.method is not Method.TNO] if method else own
-            if not live and {Part.DELIVERY, Part.COST} & set(parts):
-                raise SettingsError("tno is offline: only accuracy can be measured for it")
-            if Part.ACCURACY in parts:
-                report = Report(Part.ACCURACY, out)
-                accuracy.measure(
-                    sets, systems, report, subsets=subset or [BROADCASTS], seconds=seconds, plot=plots
-                )
-            if Part.DELIVERY in parts:
-                delivery.measure(
-                    liveliest.audio, live, Report(Part.DELIVERY, out), seconds=seconds, plot=plots
-                )
-            if Part.COST in parts:
-                report = Report(Part.COST, out)
-                cost.measure(liveliest.audio, live, report, seconds=seconds)
-                if corpus and (corpus / "voices").is_dir():
-                    cost.measure_crowd(corpus / "voices", live, report, seconds=seconds)
+    if corpus is None:
+        _note("no --corpus: measuring the synthetic demo, which says nothing of accuracy on people")
+        corpus = DEMO_FOLDER
+    parts = _possible(parts, corpus, selection=bool(only or method))
+    check_models_flag(models)
+    folder = settings.load(models=models).models
+    configurations = configuration or available(folder, [Configuration.BUILT_IN, Configuration.NETWORKS])
+    if configurations == [Configuration.BUILT_IN] and not configuration:
+        _note(f"{folder} lacks a network: measuring the built-in models only; see `talkstick models fetch`")
+    with open_systems(folder, method or [Method.KWON, Method.TNO, Method.DEFAULT], configurations) as systems:
+        session = Session(
+            corpus=corpus,
+            all_systems=systems,
+            out=out,
+            only=only or [],
+            subsets=subset or [BROADCASTS],
+            seconds=seconds,
+            baselines_asked=bool(method),
+            cache=cache,
+            plots=plots,
+            seed=seed,
+            swap=swap,
+        )
+        for part in parts:
+            getattr(session, part)()
     _note(f"the results are in {out}")
+
+
+def _possible(asked: Sequence[Part] | None, corpus: Path, *, selection: bool) -> list[Part]:
+    """A part that lacks its material is refused if it was asked for, and otherwise left out."""
+    parts = []
+    for part in dict.fromkeys(asked or [each for each in Part if each is not Part.SIMULATE]):
+        lacking = ", ".join(f"{name}/" for name in MATERIAL.get(part, ()) if not (corpus / name).is_dir())
+        if lacking and asked:
+            raise FileError(f"{part} needs a --corpus with {lacking}, which {corpus} lacks")
+        if lacking:
+            _note(f"{part} is left out: the corpus has no {lacking}")
+        elif selection and part in MATERIAL and not asked:
+            _note(f"{part} is left out: with --only or --method, ask for it by name")
+        else:
+            parts.append(part)
+    return parts
 
 
 def _note(message: str) -> None:

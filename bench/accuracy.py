@@ -41,8 +41,10 @@ def measure(
     """The recordings that fit a pattern in `subsets` are also pooled under its name."""
     by_file: dict[tuple[str, str, str], Score] = {}
     results: dict[tables.Key, list[Result]] = defaultdict(list)
+    timed = not any(system.cached for system in systems)
     plain = next(
-        (PlainPipeline(s.folder) for s in systems if s.configuration is Configuration.NETWORKS), None
+        (PlainPipeline(s.folder) for s in systems if timed and s.configuration is Configuration.NETWORKS),
+        None,
     )
     # The baselines compile some kernels on their first speech, which is start-up.
     opening = read_all(next(iter(sets.values()))[0].audio, max_seconds=WARM_UP_SECONDS)
@@ -75,8 +77,8 @@ def measure(
             "system": system,
             "summary": tables.summary(pooled[name, system]),
             "files": [
-                {"file": r.file, "seconds": r.run.seconds, "cpu_seconds": r.run.cpu_seconds}
-                | {"plain_cost": r.plain_cost, "score": r.score}
+                {"file": r.file, "seconds": r.run.seconds, "score": r.score}
+                | ({"cpu_seconds": r.run.cpu_seconds, "plain_cost": r.plain_cost} if timed else {})
                 for r in files
             ],
         }
@@ -85,7 +87,8 @@ def measure(
     tables.headline(report, pooled)
     tables.by_set(report, pooled)
     tables.published(report)
-    _cost_table(report, results)
+    if timed:
+        _cost_table(report, results)
     tables.by_file(report, by_file)
     if plot:
         plots.error_by_delay(report.folder / "der-by-delay.png", pooled)

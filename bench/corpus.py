@@ -11,13 +11,18 @@ from typing import NamedTuple
 
 from talkstick.errors import FileError
 
-AUDIO_SUFFIXES = frozenset({".wav", ".flac", ".opus", ".ogg", ".mp3", ".m4a", ".mp4", ".sph"})
+AUDIO_SUFFIXES = frozenset(
+    {".wav", ".flac", ".opus", ".ogg", ".mp3", ".m4a", ".mp4", ".mkv", ".webm", ".sph"}
+)
 RTTM, UEM = ".[rR][tT][tT][mM]", ".[uU][eE][mM]"
 # The record types of NIST's format that say nothing of who speaks when.
 OTHER_RTTM_TYPES = frozenset(
     {"SEGMENT", "NOSCORE", "NO_RT_METADATA", "LEXEME", "NON-LEX", "NON-SPEECH", "FILLER", "EDIT", "IP"}
     | {"SU", "CB", "A/P", "SPKR-INFO"}
 )
+
+# How a reference marks the people on the far end of a call.
+REMOTE_PREFIX = "remote-"
 
 Span = tuple[float, float]
 
@@ -45,9 +50,7 @@ class Recording:
         return cls(audio, read_rttm(rttm), read_uem(uem) if uem else None)
 
     def matches(self, set_name: str, pattern: str) -> bool:
-        """Whether a shell pattern fits the set, the file's name without its ending, or `set/name`."""
-        names = set_name, self.audio.stem, f"{set_name}/{self.audio.stem}"
-        return any(name == pattern or fnmatchcase(name, pattern) for name in names)
+        return fits(f"{set_name}/{self.audio.stem}", pattern)
 
     def check_length(self, seconds: float) -> None:
         """Scored speech after the end of the sound would drop out of every measure unnoticed."""
@@ -58,6 +61,11 @@ class Recording:
                 f"{self.audio}: ends at {seconds:.1f} s, but its reference has a turn at "
                 f"{max(starts):.1f} s; to score a part, add a UEM file"
             )
+
+
+def fits(key: str, pattern: str) -> bool:
+    """Whether a shell pattern fits `key`, which is SET/FILE without an ending, or either half of it."""
+    return any(name == pattern or fnmatchcase(name, pattern) for name in (key, *key.split("/")))
 
 
 def find_recordings(folder: Path) -> list[Recording]:
@@ -100,9 +108,9 @@ def select(sets: Mapping[str, Sequence[Recording]], patterns: Sequence[str]) -> 
     return {name: files for name, files in chosen.items() if files}
 
 
-def read_rttm(path: Path) -> list[Turn]:
-    """The turns of one recording, in order of their start."""
-    turns, file_ids = set(), set()
+def read_rttm(path: Path, *, exact: bool = False) -> list[Turn]:
+    """The turns of one recording, in order of their start; if `exact`, unrounded and in the file's order."""
+    turns, file_ids = [], set()
     for place, fields in _rows(path):
         if fields[0].upper() in OTHER_RTTM_TYPES:
             continue
@@ -113,9 +121,9 @@ def read_rttm(path: Path) -> list[Turn]:
         start, length = _seconds(fields[3], place), _seconds(fields[4], place)
         file_ids.add(fields[1])
         if length:
-            turns.add(Turn(start, round(start + length, 6), fields[7]))
+            turns.append(Turn(start, start + length, fields[7]))
     _require_one(file_ids, path)
-    return sorted(turns)
+    return turns if exact else sorted({turn._replace(end=round(turn.end, 6)) for turn in turns})
 
 
 def read_uem(path: Path) -> list[Span]:

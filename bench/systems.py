@@ -9,6 +9,7 @@ from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
+from bench.cache import remembering
 from talkstick.engine.interface import SAMPLE_RATE, Decision, Floats, Method, Voiceprint
 from talkstick.errors import ModelError
 from talkstick.methods import create_engine, warm_up
@@ -46,11 +47,12 @@ class Run:
 
 @dataclass(frozen=True)
 class System:
-    """`folder` holds exactly the models of `configuration`."""
+    """`folder` holds exactly the models of `configuration`. If `cached`, its CPU times mean nothing."""
 
     method: Method
     configuration: Configuration
     folder: Path
+    cached: bool = False
 
     @property
     def name(self) -> str:
@@ -65,7 +67,7 @@ class System:
     def models(self) -> Models:
         models = load(self.folder, strict=True)
         warm_up(models, self.method)
-        return models
+        return remembering(models) if self.cached else models
 
     def hear(
         self,

@@ -27,6 +27,8 @@ def summary(score: Score) -> dict[str, object]:
         "change_precision": score.changes.precision,
         "change_recall": score.changes.recall,
         "right_counts": _right_counts(score),
+        "speakers": _speakers(score),
+        "ghosts": score.ghosts,
         "indexing_error": score.indexing.rate,
         "time_to_label": percentiles(score.times_to_label),
         "flicker": score.flicker.ratio,
@@ -52,14 +54,15 @@ def headline(report: Report, pooled: Mapping[Key, Score]) -> None:
 def by_file(report: Report, scores: Mapping[tuple[str, str, str], Score]) -> None:
     report.table(
         "Each file: strict DER in % (missed + false alarm + confusion)",
-        ["Set", "System", "File", "1 s", "Final", "Indexing error, %", "Speakers found / present"],
+        ["Set", "System", "File", "1 s", "Final", "Indexing error, %", "Ids / people", "Ghosts"],
         (
             [
                 *key,
-                _with_parts(score.strict["1 s"]),
-                _with_parts(score.strict["final"]),
+                with_parts(score.strict["1 s"]),
+                with_parts(score.strict["final"]),
                 percent(score.indexing.rate),
                 "{} / {}".format(*score.counts[0]),
+                score.ghosts,
             ]
             for key, score in sorted(scores.items())
         ),
@@ -72,7 +75,7 @@ def by_set(report: Report, pooled: Mapping[Key, Score]) -> None:
         report.table(title, ["Set", "System", *columns], rows)
 
     def der(kind: str, delay: str) -> Callable[[Score], str]:
-        return lambda score: _with_parts(getattr(score, kind)[delay])
+        return lambda score: with_parts(getattr(score, kind)[delay])
 
     def shorter(limit: float) -> Callable[[Score], str]:
         return lambda s: percent(
@@ -89,6 +92,9 @@ def by_set(report: Report, pooled: Mapping[Key, Score]) -> None:
             "Change precision, %": lambda s: percent(s.changes.precision),
             "Change recall, %": lambda s: percent(s.changes.recall),
             "Count right": lambda s: f"{_right_counts(s)} of {len(s.counts)}",
+            "Ids / people": lambda s: "{} / {}".format(*_speakers(s)),
+            "Ghosts": lambda s: s.ghosts,
+            "People without an id": without_id,
         },
     )
     table(
@@ -131,10 +137,19 @@ def published(report: Report) -> None:
     )
 
 
+def without_id(score: Score) -> int:
+    found, present = _speakers(score)
+    return present - (found - score.ghosts)
+
+
+def _speakers(score: Score) -> tuple[int, int]:
+    return sum(found for found, _ in score.counts), sum(present for _, present in score.counts)
+
+
 def _right_counts(score: Score) -> int:
     return sum(found == present for found, present in score.counts)
 
 
-def _with_parts(errors: Errors) -> str:
+def with_parts(errors: Errors) -> str:
     parts = (share(part, errors.total) for part in (errors.missed, errors.false_alarm, errors.confusion))
     return f"{percent(errors.rate)} ({' + '.join(map(percent, parts))})"

@@ -124,6 +124,13 @@ def speaker_count(decisions: Sequence[Decision], reference: Reference) -> tuple[
     return len(heard.crop(reference.uem).labels()), len(reference.annotation.crop(reference.uem).labels())
 
 
+def ghosts(decisions: Sequence[Decision], reference: Reference) -> int:
+    """Ids on the final timeline that stand for no person, or for one with whom they share no time."""
+    heard = hypothesis(decisions, reference.seconds).crop(reference.uem)
+    # pyannote's mapping leaves out a pair that shares no time.
+    return len(heard.labels()) - len(_mapping(reference.annotation.crop(reference.uem), heard))
+
+
 def indexing(decisions: Sequence[Decision], reference: Reference) -> Indexing:
     """Confusion on the final timeline, where "unknown" is always the wrong speaker."""
     metric = IdentificationErrorRate(collar=INDEXING_COLLAR_SECONDS)

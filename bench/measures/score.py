@@ -27,6 +27,7 @@ class Score:
     speech: accuracy.Errors
     changes: accuracy.Changes
     counts: tuple[tuple[int, int], ...]
+    ghosts: int
     indexing: accuracy.Indexing
     times_to_label: tuple[float, ...]
     flicker: live.Flicker
@@ -41,6 +42,7 @@ def score(decisions: Sequence[Decision], reference: Reference) -> Score:
         speech=accuracy.speech_errors(decisions, reference),
         changes=accuracy.changes(decisions, reference),
         counts=(accuracy.speaker_count(decisions, reference),),
+        ghosts=accuracy.ghosts(decisions, reference),
         indexing=accuracy.indexing(decisions, reference),
         times_to_label=tuple(live.times_to_label(decisions, reference, people)),
         flicker=live.flicker(decisions, reference),

@@ -21,6 +21,8 @@ from talkstick_protocol import (
     Timeline,
 )
 
+Output = Sequence[Decision]
+
 EVENTS = {
     Change: SpeakerChange,
     Label: SpeakerLabel,
@@ -60,10 +62,12 @@ class Reference:
     def counts(self, time: float) -> bool:
         return any(span.start <= time <= span.end for span in self.uem)
 
+    def turns_of(self, speaker: str) -> list[Turn]:
+        return [turn for turn in self.turns if turn.speaker == speaker]
+
     def seconds_of(self, speaker: str, start: float, end: float) -> float:
         """How long this person speaks between two times."""
-        own = (turn for turn in self.turns if turn.speaker == speaker)
-        return sum(max(0.0, min(end, turn.end) - max(start, turn.start)) for turn in own)
+        return sum(max(0.0, min(end, turn.end) - max(start, turn.start)) for turn in self.turns_of(speaker))
 
 
 def annotate(turns: Iterable[Turn]) -> Annotation:
@@ -71,9 +75,16 @@ def annotate(turns: Iterable[Turn]) -> Annotation:
     return Annotation.from_records(record for record in records if record[0])
 
 
+def holder(heard: Annotation, turns: Iterable[Turn]) -> str | None:
+    """The id that holds more than half of these turns, if any."""
+    spans = pyannote.core.Timeline([Segment(turn.start, turn.end) for turn in turns])
+    chart = heard.crop(spans).chart()
+    return chart[0][0] if chart and chart[0][1] > spans.duration() / 2 else None
+
+
 def fold(decisions: Iterable[Decision], seconds: float, delay: float | None = None) -> Timeline:
     """What a subscriber holds after `seconds`, if it accepts corrections for `delay`; None is the final."""
-    timeline = Timeline.of(map(as_event, decisions), delay=delay)
+    timeline = Timeline.of((as_event(each) for each in decisions if type(each) in EVENTS), delay=delay)
     timeline.advance(seconds)
     return timeline
 

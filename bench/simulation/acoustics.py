@@ -16,8 +16,7 @@ ROOM_METRES = ((5.0, 4.5, 2.6), (8.0, 6.0, 3.2))
 SEAT_METRES = (0.7, 2.0)
 TABLE_HEIGHT_METRES = 0.8
 MOUTH_HEIGHT_METRES = 1.2
-TELEPHONE_BAND_HZ = (300.0, 3400.0)
-TELEPHONE_FILTER_ORDER = 8
+TELEPHONE_FILTER = signal.butter(8, (300.0, 3400.0), "bandpass", fs=SAMPLE_RATE, output="sos")
 HANDSET_TILT = 0.4
 RESPONSE_SAMPLES = 512
 
@@ -53,8 +52,7 @@ def handset_responses(count: int, rng: np.random.Generator) -> list[Floats]:
 
 
 def telephone_band(samples: Floats) -> Floats:
-    band = signal.butter(TELEPHONE_FILTER_ORDER, TELEPHONE_BAND_HZ, "bandpass", fs=SAMPLE_RATE, output="sos")
-    return np.asarray(signal.sosfilt(band, samples), np.float32)
+    return np.asarray(signal.sosfilt(TELEPHONE_FILTER, samples), np.float32)
 
 
 def record(script: Script, responses: Sequence[Floats], snr_db: float, rng: np.random.Generator) -> Floats:

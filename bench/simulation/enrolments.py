@@ -14,10 +14,9 @@ from bench.measures.timelines import Reference, annotate
 from bench.simulation import acoustics, meetings
 from bench.simulation.noises import hiss, unit_level
 from bench.simulation.script import LIVELY, ORDERLY, improvise
-from bench.simulation.voices import Speech, Voice, held_out_voices
+from bench.simulation.voices import Speech, Voice, held_out_voices, strangers
 from talkstick.audio.files import read_all
 from talkstick.engine.interface import SAMPLE_RATE, Floats
-from talkstick.training.recordings import find_voices
 
 ENROLMENT_SECONDS = 15
 SHORTEST_BYSTANDER_SECONDS = 11.0
@@ -28,6 +27,9 @@ OFFICE_SNR_DB = 25.0
 CLEARANCE_SECONDS = 0.3
 SHORTEST_PIECE_SECONDS = 1.5
 PEOPLE_PER_MEETING = 4
+STRANGERS_MEETINGS = 7
+BRIEF_GUESTS = 3
+ABSENT_STRANGERS = 50
 
 Sample = Callable[[], Floats]
 """Makes a person's enrolment sample. The same object always gives the same sound."""
@@ -37,7 +39,6 @@ Sample = Callable[[], Floats]
 class Trial:
     """A meeting, the samples of those in it who have enrolled, and of people who are not in it."""
 
-    name: str
     sound: Floats
     reference: Reference
     enrolled: Mapping[str, Sample]
@@ -50,6 +51,10 @@ class _AfterEnrolment(Voice):
     @cached_property
     def speech(self) -> Speech:
         return Speech.tighten(read_all(self.path)[ENROLMENT_SECONDS * SAMPLE_RATE :])
+
+
+def _after_enrolment(voice: Voice) -> Voice:
+    return _AfterEnrolment(voice.path, voice.sex, voice.recorded_seconds)
 
 
 class Trials:
@@ -69,49 +74,72 @@ class Trials:
                     sample = partial(_cut, recording.audio, pieces)
                     self._cuts.setdefault(person, {})[recording.audio] = sample
 
-        # In the order in which they are taken: voices that the built-in models know come last.
         unheard = [v.path for v in self._held_out if v.recorded_seconds >= SHORTEST_BYSTANDER_SECONDS]
+        self._strangers = strangers(corpus / "crowd")
+        self._seated = STRANGERS_MEETINGS * (PEOPLE_PER_MEETING + BRIEF_GUESTS)
+        unheard += [voice.path for voice in self._strangers[self._seated :][:ABSENT_STRANGERS]]
         self._everyone: dict[str, Sample] = {path.stem: self._in_office(path) for path in unheard}
         self._everyone |= {person: next(iter(cuts.values())) for person, cuts in self._cuts.items()}
-        for _, path in find_voices(corpus / "voices"):
-            self._everyone.setdefault(path.stem, self._in_office(path))
 
-    def recorded(self, folder: str) -> Iterator[Trial]:
-        """The start of each recording in a folder of the corpus. People enrol from another of `rooms`."""
-        for recording in find_recordings(self._corpus / folder):
-            samples = {
-                person: sample
-                for person, cuts in self._cuts.items()
-                for source, sample in reversed(cuts.items())
-                if source != recording.audio
-            }
-            sound = read_all(recording.audio, max_seconds=self._seconds)
-            yield self._trial(recording.audio.stem, sound, recording.turns, samples)
+    @cached_property
+    def makers(self) -> dict[str, Callable[[], Trial]]:
+        """What makes each trial, by SET/NAME."""
+        makers: dict[str, Callable[[], Trial]] = {}
+        for folder in "rooms", "calls":
+            for recording in (
+                find_recordings(self._corpus / folder) if (self._corpus / folder).is_dir() else ()
+            ):
+                makers[f"{folder}/{recording.audio.stem}"] = partial(self._recorded, recording)
+        for number, people in enumerate(self._readers(PEOPLE_PER_MEETING)):
+            makers[f"simulated/meeting-{number + 1}"] = partial(self._meeting, number, people, self._everyone)
+        for number in range(STRANGERS_MEETINGS):
+            makers[f"strangers/meeting-{number + 1}"] = partial(self._of_strangers, number)
+        return makers
 
     def simulated(self, size: int = PEOPLE_PER_MEETING) -> Iterator[Trial]:
         """Meetings of the held-out voices that have enough to say, who enrol in an office."""
-        voices = [
-            _AfterEnrolment(voice.path, voice.sex, voice.recorded_seconds)
-            for voice in self._held_out
-            if voice.recorded_seconds >= meetings.REGULAR_SECONDS
-        ]
-        for number in range(len(voices) // size):
-            rng = np.random.default_rng(number)
-            people = voices[number * size :][:size]
-            script = improvise(people, LIVELY if number % 2 else ORDERLY, self._seconds, rng)
-            distances = rng.uniform(*acoustics.SEAT_METRES, size).tolist()
-            room = acoustics.room_responses(distances, rng.uniform(*meetings.REVERBERATION_SECONDS), rng)
-            sound = acoustics.record(script, room, rng.uniform(*meetings.ROOM_SNR_DB), rng)
-            yield self._trial(f"meeting-{number + 1}", sound, script.turns, self._everyone)
+        for number, people in enumerate(self._readers(size)):
+            yield self._meeting(number, people, self._everyone)
 
-    def _trial(self, name: str, sound: Floats, turns: Sequence[Turn], samples: Mapping[str, Sample]) -> Trial:
+    def _readers(self, size: int) -> list[list[Voice]]:
+        voices = [
+            _after_enrolment(v) for v in self._held_out if v.recorded_seconds >= meetings.REGULAR_SECONDS
+        ]
+        return [voices[number * size :][:size] for number in range(len(voices) // size)]
+
+    def _recorded(self, recording: Recording) -> Trial:
+        """The start of a recording of the corpus. People enrol from another of `rooms`."""
+        samples = {
+            person: sample
+            for person, cuts in self._cuts.items()
+            for source, sample in reversed(cuts.items())
+            if source != recording.audio
+        }
+        return self._trial(read_all(recording.audio, max_seconds=self._seconds), recording.turns, samples)
+
+    def _of_strangers(self, number: int) -> Trial:
+        """People of many languages on their own devices. Those who say least are always guests."""
+        people = self._strangers[number : self._seated : STRANGERS_MEETINGS]
+        regulars, brief = people[:PEOPLE_PER_MEETING], people[PEOPLE_PER_MEETING:]
+        samples = {voice.name: self._in_office(voice.path) for voice in regulars}
+        return self._meeting(number, [*map(_after_enrolment, regulars), *brief], samples)
+
+    def _meeting(self, number: int, people: Sequence[Voice], samples: Mapping[str, Sample]) -> Trial:
+        rng = np.random.default_rng(number)
+        script = improvise(people, LIVELY if number % 2 else ORDERLY, self._seconds, rng)
+        distances = rng.uniform(*acoustics.SEAT_METRES, len(people)).tolist()
+        room = acoustics.room_responses(distances, rng.uniform(*meetings.REVERBERATION_SECONDS), rng)
+        sound = acoustics.record(script, room, rng.uniform(*meetings.ROOM_SNR_DB), rng)
+        return self._trial(sound, script.turns, samples)
+
+    def _trial(self, sound: Floats, turns: Sequence[Turn], samples: Mapping[str, Sample]) -> Trial:
         present = {turn.speaker for turn in turns}
         seconds = len(sound) / SAMPLE_RATE
         heard = [turn._replace(end=min(turn.end, seconds)) for turn in turns if turn.start < seconds]
         able = sorted({turn.speaker for turn in heard} & set(samples))
         enrolled = {person: samples[person] for person in able[self._swap :: 2]}
         absent = {person: sample for person, sample in self._everyone.items() if person not in present}
-        return Trial(name, sound, Reference(heard, seconds), enrolled, absent)
+        return Trial(sound, Reference(heard, seconds), enrolled, absent)
 
     def _in_office(self, path: Path) -> Sample:
         def sample() -> Floats:

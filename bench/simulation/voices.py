@@ -89,10 +89,19 @@ class Voice:
 
 def held_out_voices(folder: Path) -> list[Voice]:
     """Every eighth row of `folder/index.tsv`, from the first: those that training leaves out."""
+    return _every(HELD_OUT_EVERY, folder)
+
+
+def strangers(folder: Path) -> list[Voice]:
+    """Every second row of the crowd's index, from the first, longest first. Calibration has the others."""
+    return sorted(_every(2, folder), key=lambda voice: -voice.recorded_seconds)
+
+
+def _every(step: int, folder: Path) -> list[Voice]:
     index = folder / "index.tsv"
     try:
         with index.open(encoding="utf-8-sig", newline="") as lines:
-            rows = list(csv.DictReader(lines, delimiter="\t"))[::HELD_OUT_EVERY]
+            rows = list(csv.DictReader(lines, delimiter="\t"))[::step]
         return [Voice(folder / row["file"], row["sex"], float(row["seconds"])) for row in rows]
     except OSError as error:
         raise FileError(f"{index}: {error.strerror}") from error

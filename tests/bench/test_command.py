@@ -56,7 +56,7 @@ def test_what_is_missing_is_named(bench, tmp_path):
         bench("accuracy", "--configuration", "voice")
     with pytest.raises(FileError, match="there is no such folder"):
         bench("accuracy", "--corpus", tmp_path / "nowhere")
-    with pytest.raises(FileError, match=r"index\.tsv"):
+    with pytest.raises(FileError, match="simulate needs a --corpus with voices/"):
         bench("simulate")
 
 

@@ -103,6 +103,21 @@ def test_changes_match_one_to_one_within_the_tolerance():
     assert (found.precision, found.recall) == (1 / 4, 1 / 2)
 
 
+@pytest.mark.parametrize(
+    ("decisions", "expected"),
+    [
+        ([label(0, 0, "1"), label(10, 10, "2"), label(20, 20)], 0),
+        ([label(0, 0, "1"), label(20, 20, "unknown")], 0),
+        ([label(0, 0, "1"), label(9, 9, "3"), label(10, 10, "2")], 1),
+        ([label(0, 0, "1"), label(9, 9, "3"), label(10, 10, "2"), Merge(15, "3", "1")], 0),
+        ([label(0, 0, "1"), label(20, 20, "2")], 1),
+    ],
+    ids=["right", "too few ids", "one too many", "merged away", "right count, but in silence"],
+)
+def test_a_ghost_is_an_id_that_stands_for_nobody(decisions, expected):
+    assert accuracy.ghosts(decisions, TWO) == expected
+
+
 def test_files_pool_by_speaker_time():
     perfect = score([label(0, 0, "1"), label(10, 10, "2"), label(20, 20)], TWO)
     deaf = score([], Reference([Turn(0, 5, "ann")], 5))
