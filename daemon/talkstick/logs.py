@@ -1,13 +1,10 @@
 """Logs go to standard error, a line each, so that standard output carries results alone."""
 
 import io
-import logging
 import os
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
-
-import structlog
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -15,6 +12,10 @@ if TYPE_CHECKING:
 
 def configure(level: str = "info") -> None:
     """Coloured on a terminal; without a time under journald, which adds its own."""
+    import logging
+
+    import structlog
+
     processors: list[structlog.typing.Processor] = [structlog.processors.add_log_level]
     if "JOURNAL_STREAM" not in os.environ:
         processors.append(structlog.processors.TimeStamper(fmt="iso"))

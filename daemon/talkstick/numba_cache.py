@@ -1,29 +1,64 @@
-"""numba refuses to import a cached kernel when it has nowhere to write, and so does librosa."""
+"""A cache for compiled kernels that can only ever cost time.
 
-import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+numba's own trusts its files and its disk: after a power cut it raises at every start or runs damaged machine
+code, and on a full disk it fails the call. It has no public hook for either, hence the subclasses.
+"""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-import platformdirs
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-VARIABLE = "NUMBA_CACHE_DIR"
-
-
-@contextmanager
-def somewhere_writable() -> Iterator[None]:
-    """Lend numba a temporary folder if the three places that it tries are read-only."""
-    places = [os.environ.get(VARIABLE), Path(__file__).parent, platformdirs.user_cache_path("numba")]
-    if any(_writable(Path(place)) for place in places if place):
-        yield
-        return
-    with tempfile.TemporaryDirectory(prefix="talkstick-numba-") as folder:
-        os.environ[VARIABLE] = folder
-        yield
+from talkstick.seal import is_intact, sealed
 
 
-def _writable(folder: Path) -> bool:
-    """Whether the folder can be written to, or be made."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if os.access(path, os.F_OK))
-    return nearest.is_dir() and os.access(nearest, os.W_OK)
+def keep_compiled(jitted: Any, function: Callable[..., object]) -> None:
+    """In place of `cache=True`."""
+    with suppress(RuntimeError):  # The install and the home folder are both read-only.
+        jitted._cache = _Cache(function)
+
+
+class _Cache(FunctionCache):
+    def __init__(self, function: Callable[..., object]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _SealedFiles(self.cache_path, self._impl.filename_base, stamp)
+
+    def save_overload(self, sig: object, data: object) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
+
+
+class _SealedFiles(IndexDataCacheFile):
+    """A file that is not intact counts as missing, and so is written anew."""
+
+    def save(self, key: object, data: object) -> None:
+        super().save(key, (self._source_stamp, key, data))
+
+    def load(self, key: object) -> object:
+        # The index is written first. If the code then could not be, its file still holds other code.
+        stamp, saved_key, data = super().load(key) or (None, None, None)
+        return data if (stamp, saved_key) == (self._source_stamp, key) else None
+
+    def _load_index(self) -> object:
+        return super()._load_index() if _is_usable(self._index_path) else {}
+
+    def _load_data(self, name: str) -> object:
+        return super()._load_data(name) if _is_usable(self._data_path(name)) else None
+
+    @contextmanager
+    def _open_for_write(self, filepath: str) -> Iterator[io.BytesIO]:
+        content = io.BytesIO()
+        yield content
+        with super()._open_for_write(filepath) as file:
+            file.write(sealed(content.getvalue()))
+
+
+def _is_usable(path: str) -> bool:
+    try:
+        return is_intact(Path(path).read_bytes())
+    except OSError:
+        return False

@@ -1,4 +1,5 @@
 import os
+import random
 import signal
 import sqlite3
 import subprocess
@@ -13,7 +14,9 @@ from hypothesis import strategies as st
 
 from talkstick.engine.interface import SAMPLE_RATE, Voiceprint
 from talkstick.errors import FileError, SettingsError
+from talkstick.people.database import writing
 from talkstick.people.store import MODEL_SETS_KEPT, PeopleStore, clean_name
+from tests.support.disk import small_disk
 
 
 def sample(seed, seconds=1.0):
@@ -238,3 +241,89 @@ def test_any_name_is_found_again(tmp_path_factory, name):
     assert list(store.voiceprints("a", never)) == [stored]
     store.forget(name)
     assert store.people() == []
+
+
+def execute(store, statement, *values):
+    with closing(sqlite3.connect(store.path, isolation_level=None)) as database:
+        return database.execute(statement, values).fetchall()
+
+
+def test_a_voiceprint_with_any_bit_flipped_is_rebuilt_from_the_sample(store):
+    add(store, "Maria")
+    [(whole,)] = execute(store, "SELECT arrays FROM voiceprints")
+    flipped = (
+        bytes(byte ^ 64 * (at == place) for at, byte in enumerate(whole))
+        for place in range(0, len(whole), 13)
+    )
+    # The last is as version 0.1.0 stored it, without a checksum.
+    for damaged in (*flipped, b"", "text", whole[:-32]):
+        execute(store, "UPDATE voiceprints SET arrays = ?", damaged)
+        rebuilt = store.voiceprints("a", first_values)["Maria"]
+        np.testing.assert_array_equal(rebuilt.wide, first_values(sample(0)).wide)
+        assert execute(store, "SELECT arrays FROM voiceprints") == [(whole,)]
+
+
+def test_a_damaged_sample_gives_a_finite_voiceprint(store):
+    add(store, "Maria")
+    damaged = sample(0)
+    damaged[:3] = np.nan, np.inf, 3e38
+    execute(store, "UPDATE people SET sample = ?", damaged.tobytes()[:-1])
+    assert np.isfinite(store.voiceprints("b", first_values)["Maria"].wide).all()
+
+
+@pytest.mark.parametrize("date", ["2026-1x-01T10:00:00+00:00", "", b"\xff", "0001-01-01T00:00:00+09:00"])
+def test_a_damaged_date_is_only_missing(store, date):
+    add(store, "Maria")
+    execute(store, "UPDATE people SET enrolled = ?", date)
+    assert [(person.name, person.enrolled) for person in store.people()] == [("Maria", None)]
+
+
+@pytest.mark.parametrize("typed", ["Maria", "M\ufffdr\ufffda"])
+def test_a_damaged_name_spoils_no_other_and_can_be_forgotten(store, typed):
+    add(store, "Maria")
+    add(store, "Ben")
+    store.path.write_bytes(store.path.read_bytes().replace(b"Maria", b"M\xe1r\ta"))
+    assert names(store) == list(store.voiceprints("a", never)) == ["Ben", "M\ufffdr\ufffda"]
+    store.forget(typed)
+    assert names(store) == ["Ben"]
+
+
+@pytest.mark.parametrize("room", [0, 100_000])
+def test_on_a_full_disk_people_are_renamed_and_forgotten(store, room):
+    with small_disk(store.path.parent) as fill:
+        for seed, name in enumerate(("Maria", "Ben", "Ola")):
+            add(store, name, seed, seconds=15 if name != "Ben" else 1)
+        ballast = fill()
+        os.truncate(ballast, ballast.stat().st_size - room)
+        with pytest.raises(FileError, match="full"):
+            add(store, "Priya", seconds=15)
+        store.forget("Maria")
+        store.rename("Ben", "Benedict")
+        assert names(store) == list(store.voiceprints("b", first_values)) == ["Benedict", "Ola"]
+        assert b"maria" not in store.path.read_bytes().lower()
+        assert sample(0, 15)[9000:9004].tobytes() not in store.path.read_bytes()
+        assert execute(store, "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_the_copies_that_sqlite_leaves_of_moved_rows_are_erased(store):
+    draw = random.Random(0)
+    everyone = [f"{draw.getrandbits(64):016x}" * draw.randint(1, 4) for _ in range(400)]
+    add(store, "Maria")
+    with writing(store.path) as database:
+        for name in everyone:
+            database.execute(
+                "INSERT INTO people VALUES (NULL, ?, ?, '', ?)", (name, name, bytes(draw.randrange(900)))
+            )
+        for name in draw.sample(everyone, 300):
+            database.execute("DELETE FROM people WHERE name = ?", (name,))
+    kept = set(names(store))
+
+    def traces():
+        content = store.path.read_bytes()
+        return [name for name in everyone if name not in kept and name[:16].encode() in content]
+
+    assert traces(), "without the scrub, some are left"
+    store.forget("Maria")
+    assert traces() == []
+    assert set(names(store)) == kept - {"Maria"}
+    assert execute(store, "PRAGMA integrity_check") == [("ok",)]

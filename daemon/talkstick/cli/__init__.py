@@ -1,59 +1,50 @@
-"""The `talkstick` command. Each command imports what is heavy itself, so that the light ones start fast."""
+"""The `talkstick` command. Only the command asked for is imported, so that the light ones start fast."""
 
+import errno
 import io
 import os
 import sys
 import threading
 import traceback
-from importlib.metadata import version
+from contextlib import suppress
+from importlib import import_module
 from typing import Annotated, NoReturn
 
 import typer
-from pydantic import ValidationError
 
-from talkstick import logs, numba_cache
-from talkstick.cli import (
-    devices,
-    display,
-    doctor,
-    enroll,
-    file,
-    keys,
-    listen,
-    meeting,
-    models,
-    people,
-    run,
-    status,
+from talkstick import logs
+from talkstick.errors import EndpointError, FileError, SettingsError, TalkstickError
+
+# In the order of the help. Each is a module here, with a function of that name or with a group `app`.
+COMMANDS = (
+    *("run", "file", "listen", "display", "devices", "status", "doctor", "enroll"),
+    *("people", "models", "meeting", "keys"),
 )
-from talkstick.cli.common import printable
-from talkstick.errors import EndpointError, SettingsError, TalkstickError
-from talkstick_protocol import ProtocolError, RefusedError
-from talkstick_protocol.errors import first_fault
+# These only ask the daemon, and setting up the log would be a quarter of their time.
+_NEVER_LOG = ("status", "--version")
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-app.command()(run.run)
-app.command()(file.file)
-app.command()(listen.listen)
-app.command()(display.display)
-app.command()(devices.devices)
-app.command()(status.status)
-app.command()(doctor.doctor)
-app.command()(enroll.enroll)
-app.add_typer(people.app, name="people")
-app.add_typer(models.app, name="models")
-app.add_typer(meeting.app, name="meeting")
-app.add_typer(keys.app, name="keys")
+def build(*commands: str) -> typer.Typer:
+    """The program, with only these commands in it."""
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_options)
+    for name in commands:
+        module = import_module(f"{__name__}.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command()(getattr(module, name))
+    return app
 
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         typer.echo(f"talkstick {version('talkstick')}")
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
@@ -64,39 +55,57 @@ def _options(
 
 def main() -> NoReturn:
     logs.detach_from_c_stderr()
-    logs.configure()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name need not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
-    with numba_cache.somewhere_writable():
-        code = _invoke()
+    code = _invoke()
     if threading.active_count() > 1 or "sounddevice" in sys.modules:
         # An orderly exit waits for PortAudio, which waits for the sound server, which may be frozen.
-        sys.stdout.flush()
+        with suppress(OSError):
+            sys.stdout.flush()
         sys.stderr.flush()
         os._exit(code)
     sys.exit(code)
 
 
 def _invoke() -> int:
-    """Run the command, and return its exit code. Whatever the user can mend is one line."""
+    """Run the command, and return its exit code."""
+    asked = sys.argv[1] if sys.argv[1:] else ""
     try:
-        return app(prog_name="talkstick", standalone_mode=False) or 0
-    except (TalkstickError, RefusedError) as error:
-        return _complain(str(error), error.exit_code)
-    except ProtocolError as error:
-        return _complain(str(error), EndpointError.exit_code)
-    except typer.TyperException as error:
-        return _complain(error.format_message(), error.exit_code)
-    except ValidationError as error:  # an argument that no command for the daemon can hold
-        return _complain(first_fault(error), SettingsError.exit_code)
-    except typer.Abort:
-        return 1
-    except Exception:
-        traceback.print_exc()
-        return 1
+        if asked not in _NEVER_LOG:
+            logs.configure()
+        needed = [asked] if asked in COMMANDS else [] if asked == "--version" else COMMANDS
+        return build(*needed)(prog_name="talkstick", standalone_mode=False) or 0
+    except Exception as error:
+        return _report(error)
+
+
+def _report(error: Exception) -> int:
+    """Whatever the user can mend is one line. Gives the exit code."""
+    from pydantic import ValidationError
+
+    from talkstick_protocol.errors import ProtocolError, RefusedError, first_fault
+
+    match error:
+        case TalkstickError() | RefusedError():
+            return _complain(str(error), error.exit_code)
+        case ProtocolError():
+            return _complain(str(error), EndpointError.exit_code)
+        case typer.TyperException():
+            return _complain(error.format_message(), error.exit_code)
+        case ValidationError():  # an argument that no command for the daemon can hold
+            return _complain(first_fault(error), SettingsError.exit_code)
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
+            return _complain(f"{error.filename or 'Cannot write'}: {error.strerror}", FileError.exit_code)
+        # typer takes any EOFError for a Ctrl-D, also one from a file that was cut off.
+        case typer.Abort() if not isinstance(error.__context__, EOFError):
+            return 1
+    traceback.print_exception(error)
+    return 1
 
 
 def _complain(message: str, code: int) -> int:
+    from talkstick.cli.common import printable
+
     if message:  # none after the help has been shown
         print(f"talkstick: {printable(message)}", file=sys.stderr)
     return code

@@ -2,7 +2,6 @@
 
 import typer
 
-from talkstick import logs
 from talkstick.cli.common import ConfigOption, printable
 
 COLOURS = {"ok": typer.colors.GREEN, "note": typer.colors.YELLOW, "FAIL": typer.colors.RED}
@@ -11,7 +10,6 @@ SUBJECT_COLUMNS = 16
 
 def doctor(config: ConfigOption = None) -> None:
     """Check settings, microphone, models, ports and start at boot. Speak while it listens."""
-    logs.detach_from_c_stderr()
     from talkstick.doctor.checks import examine
 
     exit_code = 0

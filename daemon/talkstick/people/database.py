@@ -1,15 +1,25 @@
 """The SQLite file behind the people store: its schema, its permissions and its transactions."""
 
+import re
 import sqlite3
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import structlog
+
 from talkstick.errors import FileError
+from talkstick.people.scrub import zero_unallocated
 
 SCHEMA_VERSION = 1
 APPLICATION_ID = 0x54616C6B  # "Talk"
 BUSY_TIMEOUT_SECONDS = 15.0
+
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)  # blocks, quota, inodes
+# Closing any descriptor of a file, as the scrub does, drops every lock that the process has on it.
+_ONE_AT_A_TIME = threading.RLock()
+_log = structlog.get_logger()
 
 # Ids are never reused, so a voiceprint that was being made while its person was forgotten finds no owner.
 _SCHEMA = (
@@ -46,47 +56,74 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
-def writing(path: Path, *, create: bool = False, scrub: bool = False) -> Iterator[sqlite3.Connection]:
-    """One transaction: all of it is stored, or none.
-
-    `scrub` rewrites the file afterwards. Deleted rows are zeroed in any case, but SQLite may have left
-    copies of them in the unused parts of pages when it moved rows about.
-    """
+def writing(
+    path: Path, *, create: bool = False, scrub: bool = False, journal: bool = True
+) -> Iterator[sqlite3.Connection]:
+    """One transaction: all of it is stored, or none. `scrub` then erases every trace of what it removed."""
     with _connection(path, create=create) as database:
+        if not journal:
+            database.execute("PRAGMA journal_mode = MEMORY")
         database.execute("BEGIN IMMEDIATE")
         if not _has_schema(database, path):
             _create_schema(database)
         yield database
         database.execute("COMMIT")
         if scrub:
-            database.execute("VACUUM")
+            try:
+                with path.open("r+b", buffering=0) as file:
+                    database.execute("BEGIN EXCLUSIVE")
+                    zero_unallocated(database, file.fileno())
+            except (OSError, sqlite3.Error) as error:  # The change itself stands.
+                _log.warning("traces of old rows may be left in the people store", reason=str(error))
+
+
+def erasing(path: Path, change: Callable[[sqlite3.Connection], None]) -> None:
+    """Make a change that removes personal data, on a full disk too.
+
+    Only if there is no room for a journal is that kept in memory, where it does not outlast a crash.
+    """
+    try:
+        with writing(path, scrub=True) as database:
+            change(database)
+    except FileError as error:
+        if getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF not in _NO_ROOM:
+            raise
+        with writing(path, scrub=True, journal=False) as database:
+            change(database)
 
 
 @contextmanager
 def _connection(path: Path, *, create: bool) -> Iterator[sqlite3.Connection]:
     try:
-        if create and not path.exists():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.touch(mode=0o600)
-        target = f"{path.absolute().as_uri()}?mode=rw" if path.exists() else ":memory:"
-        if path.is_file() and path.stat().st_mode & 0o077:  # as after a copy from a backup
-            path.chmod(0o600)
-        with closing(
-            sqlite3.connect(target, uri=True, timeout=BUSY_TIMEOUT_SECONDS, isolation_level=None)
-        ) as database:
-            # The default rollback journal has the file's own mode and is gone after each commit;
-            # a write-ahead log, or a temporary file, would keep copies of forgotten samples.
-            for pragma in ("secure_delete = ON", "temp_store = MEMORY", "foreign_keys = ON"):
-                database.execute(f"PRAGMA {pragma}")
-            yield database
+        with _ONE_AT_A_TIME:
+            if create and not path.exists():
+                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                path.touch(mode=0o600)
+            target = f"{path.absolute().as_uri()}?mode=rw" if path.exists() else ":memory:"
+            if path.is_file() and path.stat().st_mode & 0o077:  # as after a copy from a backup
+                path.chmod(0o600)
+            with closing(
+                sqlite3.connect(target, uri=True, timeout=BUSY_TIMEOUT_SECONDS, isolation_level=None)
+            ) as database:
+                database.text_factory = _legible
+                # The default rollback journal has the file's own mode and is gone after each commit;
+                # a write-ahead log, or a temporary file, would keep copies of forgotten samples.
+                for pragma in ("secure_delete = ON", "temp_store = MEMORY", "foreign_keys = ON"):
+                    database.execute(f"PRAGMA {pragma}")
+                yield database
     except OSError as error:
         raise FileError(f"Cannot use the people store {path}: {error.strerror}.") from error
     except sqlite3.OperationalError as error:
         raise FileError(f"Cannot use the people store {path}: {error}.") from error
-    except sqlite3.DatabaseError as error:
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
         raise FileError(
             f"The people store {path} is damaged ({error}). Restore it, or delete it and enrol people again."
         ) from error
+
+
+def _legible(text: bytes) -> str:
+    """A damaged name spoils no other, and can still be shown and typed."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "\ufffd", text.decode(errors="replace"))
 
 
 def _has_schema(database: sqlite3.Connection, path: Path) -> bool:

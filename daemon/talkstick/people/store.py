@@ -4,7 +4,7 @@ import io
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,13 +13,15 @@ import structlog
 
 from talkstick.engine.interface import SAMPLE_RATE, Floats, Voiceprint
 from talkstick.errors import FileError, SettingsError
-from talkstick.people.database import reading, writing
+from talkstick.people.database import erasing, reading, writing
+from talkstick.seal import is_intact, sealed
 from talkstick_protocol import commands
 
 # The daemon and `file --models` may use different models; neither should undo the other's work.
 MODEL_SETS_KEPT = 3
 
 _SAMPLE_TYPE = np.dtype("<f4")
+_LOUDEST = 2.0  # Resampling overshoots full scale a little.
 _log = structlog.get_logger()
 
 
@@ -29,7 +31,8 @@ class Person:
 
     name: str
     seconds: float
-    enrolled: datetime
+    enrolled: datetime | None
+    """None if the stored date is damaged."""
 
 
 class PeopleStore:
@@ -54,10 +57,11 @@ class PeopleStore:
         """Everyone, by name."""
         with reading(self.path) as database:
             rows = database.execute(
-                "SELECT name, length(sample), enrolled FROM people ORDER BY folded_name"
+                "SELECT CAST(name AS TEXT), length(sample), CAST(enrolled AS TEXT)"
+                " FROM people ORDER BY folded_name"
             ).fetchall()
         return [
-            Person(name, size / _SAMPLE_TYPE.itemsize / SAMPLE_RATE, datetime.fromisoformat(enrolled))
+            Person(name, size / _SAMPLE_TYPE.itemsize / SAMPLE_RATE, _date(enrolled))
             for name, size, enrolled in rows
         ]
 
@@ -70,17 +74,16 @@ class PeopleStore:
         self, name: str, samples: Floats, models_key: str, voiceprint: Voiceprint, *, replace: bool = False
     ) -> Person:
         """Store a person with their sample, and the voiceprint that the models of `models_key` made of it."""
-        person = Person(
-            clean_name(name), len(samples) / SAMPLE_RATE, datetime.now(UTC).replace(microsecond=0)
-        )
+        now = datetime.now(UTC).replace(microsecond=0)
+        person = Person(clean_name(name), len(samples) / SAMPLE_RATE, now)
         folded, sample = person.name.casefold(), samples.astype(_SAMPLE_TYPE).tobytes()
         with writing(self.path, create=True, scrub=replace) as database:
-            if replace:
-                database.execute("DELETE FROM people WHERE folded_name = ?", (folded,))
+            if replace and (old := _look_up(database, person.name)):
+                database.execute("DELETE FROM people WHERE id = ?", old[:1])
             _refuse_taken(database, person.name)
             (number,) = database.execute(
                 "INSERT INTO people VALUES (NULL, ?, ?, ?, ?) RETURNING id",
-                (person.name, folded, person.enrolled.isoformat(), sample),
+                (person.name, folded, now.isoformat(), sample),
             ).fetchone()
             _keep_voiceprint(database, number, models_key, voiceprint)
         return person
@@ -88,7 +91,8 @@ class PeopleStore:
     def rename(self, name: str, new_name: str) -> None:
         """Give a person another name, unless it is someone else's."""
         new_name = clean_name(new_name)
-        with writing(self.path, scrub=True) as database:
+
+        def change(database: sqlite3.Connection) -> None:
             number = _find(database, name)
             if (other := _look_up(database, new_name)) and other[0] != number:
                 raise SettingsError(f"{other[1]!r} is already enrolled. Choose another name.")
@@ -97,45 +101,52 @@ class PeopleStore:
                 (new_name, new_name.casefold(), number),
             )
 
+        erasing(self.path, change)
+
     def forget(self, name: str) -> None:
         """Remove a person's name, sample and voiceprints, leaving no byte of them in the file."""
-        with writing(self.path, scrub=True) as database:
+
+        def change(database: sqlite3.Connection) -> None:
             database.execute("DELETE FROM people WHERE id = ?", (_find(database, name),))
 
+        erasing(self.path, change)
+
     def voiceprints(self, models_key: str, make: Callable[[Floats], Voiceprint]) -> dict[str, Voiceprint]:
-        """Everyone's voiceprint for these models, by name. Those that are missing are made now, and kept.
+        """Everyone's voiceprint for these models, by name. Missing or damaged ones are made, and kept.
 
         A sample that `make` refuses is logged and left out; its person stays enrolled.
         """
-        made = {
-            number: self._rebuild(number, models_key, make)
-            for number, _, arrays in self._stored(models_key)
-            if arrays is None
-        }
-        # Rebuilding takes seconds a person, and someone may have been renamed or forgotten meanwhile.
-        found = {
-            name: made.get(number) if arrays is None else _unpack(arrays)
-            for number, name, arrays in self._stored(models_key)
-        }
+        stored = self._stored(models_key)
+        made = {number: self._rebuild(number, models_key, make) for number, _, kept in stored if kept is None}
+        if (
+            made
+        ):  # Rebuilding takes seconds a person, and someone may have been renamed or forgotten meanwhile.
+            stored = self._stored(models_key)
+        found = {name: kept or made.get(number) for number, name, kept in stored}
         return {name: voiceprint for name, voiceprint in found.items() if voiceprint is not None}
 
-    def _stored(self, models_key: str) -> list[tuple[int, str, bytes | None]]:
+    def _stored(self, models_key: str) -> list[tuple[int, str, Voiceprint | None]]:
         with reading(self.path) as database:
-            return database.execute(
-                "SELECT people.id, name, arrays FROM people LEFT JOIN voiceprints"
-                " ON person = people.id AND models = ? ORDER BY folded_name",
+            rows = database.execute(
+                "SELECT people.id, CAST(name AS TEXT), CAST(arrays AS BLOB) FROM people"
+                " LEFT JOIN voiceprints ON person = people.id AND models = ? ORDER BY folded_name",
                 (models_key,),
-            ).fetchall()
+            )
+            return [(number, name, _unpack(arrays or b"")) for number, name, arrays in rows]
 
     def _rebuild(
         self, number: int, models_key: str, make: Callable[[Floats], Voiceprint]
     ) -> Voiceprint | None:
         with reading(self.path) as database:
-            row = database.execute("SELECT name, sample FROM people WHERE id = ?", (number,)).fetchone()
+            row = database.execute(
+                "SELECT name, CAST(sample AS BLOB) FROM people WHERE id = ?", (number,)
+            ).fetchone()
         if row is None:
             return None
+        samples = np.frombuffer(row[1], _SAMPLE_TYPE, len(row[1]) // _SAMPLE_TYPE.itemsize)
         try:
-            voiceprint = make(np.frombuffer(row[1], _SAMPLE_TYPE).astype(np.float32))
+            # A flipped bit can make a sample of any size, or none.
+            voiceprint = make(np.nan_to_num(samples).clip(-_LOUDEST, _LOUDEST).astype(np.float32))
         except FileError as error:
             _log.warning("these models refuse a stored sample; enrol again", name=row[0], reason=str(error))
             return None
@@ -160,10 +171,10 @@ def taken(name: str) -> SettingsError:
 
 
 def _look_up(database: sqlite3.Connection, name: str) -> tuple[int, str] | None:
-    row: tuple[int, str] | None = database.execute(
-        "SELECT id, name FROM people WHERE folded_name = ?", (clean_name(name).casefold(),)
-    ).fetchone()
-    return row
+    """A damaged name is found as it was, and as it is shown."""
+    folded = clean_name(name).casefold()
+    rows = database.execute("SELECT id, CAST(name AS TEXT), folded_name FROM people")
+    return next(((number, shown) for number, shown, key in rows if folded in (key, shown.casefold())), None)
 
 
 def _find(database: sqlite3.Connection, name: str) -> int:
@@ -181,11 +192,11 @@ def _keep_voiceprint(
     database: sqlite3.Connection, number: int, models_key: str, voiceprint: Voiceprint
 ) -> None:
     arrays = io.BytesIO()
-    np.save(arrays, voiceprint.wide, allow_pickle=False)
-    np.save(arrays, voiceprint.narrow, allow_pickle=False)
+    for part in fields(Voiceprint):
+        np.save(arrays, getattr(voiceprint, part.name), allow_pickle=False)
     database.execute(
         "INSERT OR REPLACE INTO voiceprints SELECT NULL, id, ?, ? FROM people WHERE id = ?",
-        (models_key, arrays.getvalue(), number),
+        (models_key, sealed(arrays.getvalue()), number),
     )
     database.execute(
         "DELETE FROM voiceprints WHERE id IN"
@@ -194,6 +205,15 @@ def _keep_voiceprint(
     )
 
 
-def _unpack(packed: bytes) -> Voiceprint:
+def _unpack(packed: bytes) -> Voiceprint | None:
+    if not is_intact(packed):
+        return None
     arrays = io.BytesIO(packed)
-    return Voiceprint(wide=np.load(arrays, allow_pickle=False), narrow=np.load(arrays, allow_pickle=False))
+    return Voiceprint(*(np.load(arrays, allow_pickle=False) for _ in fields(Voiceprint)))
+
+
+def _date(text: str | None) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text or "").astimezone().astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None

@@ -1,30 +1,31 @@
-"""What the daemon tells systemd. Without NOTIFY_SOCKET, nothing."""
+"""What the daemon tells systemd, as datagrams by sd_notify(3). Without NOTIFY_SOCKET, nothing."""
 
+import os
+import re
 import socket
 from contextlib import suppress
-
-from systemd_watchdog.systemd_watchdog import WatchDog
 
 
 class Systemd:
     """A manager that is busy or gone never holds the daemon up."""
 
     def __init__(self) -> None:
-        self._manager = WatchDog(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK))
+        self._address = re.sub("^@", "\0", os.environ.get("NOTIFY_SOCKET", ""))
 
     def ready(self) -> None:
-        with suppress(OSError):
-            self._manager.ready()
+        self._send("READY=1")
 
     def status(self, line: str) -> None:
-        with suppress(OSError):
-            self._manager.status(" ".join(line.split()))
+        self._send(f"STATUS={' '.join(line.split())}")
 
     def alive(self) -> None:
-        """Feed the watchdog. Not the library's `ping`, which falls silent when the clock is set back."""
-        with suppress(OSError):
-            self._manager.notify()
+        """Feed the watchdog."""
+        self._send("WATCHDOG=1")
 
     def stopping(self) -> None:
-        with suppress(OSError):
-            self._manager._send("STOPPING=1\n")  # it has no public call for this
+        self._send("STOPPING=1")
+
+    def _send(self, notice: str) -> None:
+        if self._address:
+            with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+                manager.sendto(f"{notice}\n".encode(errors="replace"), socket.MSG_DONTWAIT, self._address)
