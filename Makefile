@@ -7,7 +7,7 @@ JOBS := 3
 
 RUN_PACKAGES := libportaudio2 libasound2-plugins pulseaudio-utils
 MICROPHONE_PACKAGES := $(RUN_PACKAGES) pulseaudio
-TEST_PACKAGES := $(MICROPHONE_PACKAGES) dbus-daemon fonts-noto-core git systemd
+TEST_PACKAGES := $(MICROPHONE_PACKAGES) dbus-daemon ffmpeg fonts-noto-core git systemd
 
 .PHONY: help run demo test lint bench bench-service bench-display install uninstall lock networks browser
 .NOTPARALLEL:
@@ -51,7 +51,7 @@ lint: .venv/.dev
 	shellcheck --external-sources $$(grep -rlE '^#!.*sh$$' .ci deploy tests/support)
 
 bench: .venv/.dev
-	@deploy/need-packages $(MICROPHONE_PACKAGES)
+	@deploy/need-packages $(MICROPHONE_PACKAGES) ffmpeg
 	$(BIN)/python -m bench $(ARGS)
 
 bench-service: .venv/.dev

@@ -12,9 +12,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from talkstick.database import writing
 from talkstick.engine.interface import SAMPLE_RATE, Voiceprint
 from talkstick.errors import FileError, SettingsError
-from talkstick.people.database import writing
+from talkstick.people.schema import PEOPLE
 from talkstick.people.store import MODEL_SETS_KEPT, PeopleStore, clean_name
 from tests.support.disk import small_disk
 
@@ -169,8 +170,9 @@ def test_the_stamp_changes_with_the_people_only(store):
 KILLED_IN_MID_WRITE = """
 import os, signal, sys
 from pathlib import Path
-from talkstick.people.database import writing
-with writing(Path(sys.argv[1])) as database:
+from talkstick.database import writing
+from talkstick.people.schema import PEOPLE
+with writing(PEOPLE, Path(sys.argv[1])) as database:
     database.execute("DELETE FROM people")
     database.execute("INSERT INTO people VALUES (NULL, 'Half', 'half', '', randomblob(8000000))")
     os.kill(os.getpid(), signal.SIGKILL)
@@ -309,7 +311,7 @@ def test_the_copies_that_sqlite_leaves_of_moved_rows_are_erased(store):
     draw = random.Random(0)
     everyone = [f"{draw.getrandbits(64):016x}" * draw.randint(1, 4) for _ in range(400)]
     add(store, "Maria")
-    with writing(store.path) as database:
+    with writing(PEOPLE, store.path) as database:
         for name in everyone:
             database.execute(
                 "INSERT INTO people VALUES (NULL, ?, ?, '', ?)", (name, name, bytes(draw.randrange(900)))

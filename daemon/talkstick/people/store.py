@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 import structlog
 
+from talkstick.database import erasing, reading, writing
 from talkstick.engine.interface import SAMPLE_RATE, Floats, Voiceprint
 from talkstick.errors import FileError, SettingsError
-from talkstick.people.database import erasing, reading, writing
+from talkstick.people.schema import PEOPLE
 from talkstick.seal import is_intact, sealed
 from talkstick_protocol import commands
 
@@ -55,7 +56,7 @@ class PeopleStore:
 
     def people(self) -> list[Person]:
         """Everyone, by name."""
-        with reading(self.path) as database:
+        with reading(PEOPLE, self.path) as database:
             rows = database.execute(
                 "SELECT CAST(name AS TEXT), length(sample), CAST(enrolled AS TEXT)"
                 " FROM people ORDER BY folded_name"
@@ -67,7 +68,7 @@ class PeopleStore:
 
     def check_free(self, name: str) -> None:
         """Refuse a name that `add` would refuse, before anyone is asked to speak."""
-        with reading(self.path) as database:
+        with reading(PEOPLE, self.path) as database:
             _refuse_taken(database, clean_name(name))
 
     def add(
@@ -77,7 +78,7 @@ class PeopleStore:
         now = datetime.now(UTC).replace(microsecond=0)
         person = Person(clean_name(name), len(samples) / SAMPLE_RATE, now)
         folded, sample = person.name.casefold(), samples.astype(_SAMPLE_TYPE).tobytes()
-        with writing(self.path, create=True, scrub=replace) as database:
+        with writing(PEOPLE, self.path, create=True, scrub=replace) as database:
             if replace and (old := _look_up(database, person.name)):
                 database.execute("DELETE FROM people WHERE id = ?", old[:1])
             _refuse_taken(database, person.name)
@@ -101,7 +102,7 @@ class PeopleStore:
                 (new_name, new_name.casefold(), number),
             )
 
-        erasing(self.path, change)
+        erasing(PEOPLE, self.path, change)
 
     def forget(self, name: str) -> None:
         """Remove a person's name, sample and voiceprints, leaving no byte of them in the file."""
@@ -109,7 +110,7 @@ class PeopleStore:
         def change(database: sqlite3.Connection) -> None:
             database.execute("DELETE FROM people WHERE id = ?", (_find(database, name),))
 
-        erasing(self.path, change)
+        erasing(PEOPLE, self.path, change)
 
     def voiceprints(self, models_key: str, make: Callable[[Floats], Voiceprint]) -> dict[str, Voiceprint]:
         """Everyone's voiceprint for these models, by name. Missing or damaged ones are made, and kept.
@@ -126,7 +127,7 @@ class PeopleStore:
         return {name: voiceprint for name, voiceprint in found.items() if voiceprint is not None}
 
     def _stored(self, models_key: str) -> list[tuple[int, str, Voiceprint | None]]:
-        with reading(self.path) as database:
+        with reading(PEOPLE, self.path) as database:
             rows = database.execute(
                 "SELECT people.id, CAST(name AS TEXT), CAST(arrays AS BLOB) FROM people"
                 " LEFT JOIN voiceprints ON person = people.id AND models = ? ORDER BY folded_name",
@@ -137,7 +138,7 @@ class PeopleStore:
     def _rebuild(
         self, number: int, models_key: str, make: Callable[[Floats], Voiceprint]
     ) -> Voiceprint | None:
-        with reading(self.path) as database:
+        with reading(PEOPLE, self.path) as database:
             row = database.execute(
                 "SELECT name, CAST(sample AS BLOB) FROM people WHERE id = ?", (number,)
             ).fetchone()
@@ -150,7 +151,10 @@ class PeopleStore:
         except FileError as error:
             _log.warning("these models refuse a stored sample; enrol again", name=row[0], reason=str(error))
             return None
-        with suppress(FileError), writing(self.path) as database:  # a read-only store still gives names
+        with (
+            suppress(FileError),
+            writing(PEOPLE, self.path) as database,
+        ):  # a read-only store still gives names
             _keep_voiceprint(database, number, models_key, voiceprint)
         return voiceprint
 
