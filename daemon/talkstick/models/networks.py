@@ -1,42 +1,54 @@
-"""The two optional ONNX networks: opened, checked against their contracts, and run on one thread."""
+"""The two optional ONNX networks: opened, made lean if possible, and checked against their contracts."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import ClassVar
 
-import kaldi_native_fbank
 import numpy as np
-import onnxruntime  # The package's __init__ has switched its telemetry off by now.
 
 from talkstick.engine.hearing.segmentation import CLASSES, frame_count
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.engine.speakers.evidence import VOICE_DIMENSIONS
+from talkstick.models.filter_bank import filter_bank
+from talkstick.models.lean import cache
+from talkstick.models.runtime import Session
+from talkstick.models.sinc import SincLayer
 
-VOICE_CHANNELS = 80
-_FATAL_ONLY = 4
+Function = Callable[[Floats], Floats]
 
 
 class _Network:
-    """Raises whatever onnxruntime does for a damaged file, and ValueError for another kind of network."""
+    """Raises whatever onnxruntime does for a damaged file, and ValueError for another kind of network.
+
+    `digest` is the file's SHA-256. `recipe` is that of the lean network that runs in its place, or 0.
+    """
+
+    kind: ClassVar[str]
 
     def __init__(self, path: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # Inputs come in many lengths, and a memory plan would be kept for each.
-        options.enable_mem_pattern = False
-        options.log_severity_level = _FATAL_ONLY
         with path.open("rb") as file:
             self.digest = hashlib.file_digest(file, "sha256").digest()
-        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-        self._input = self._session.get_inputs()[0].name
-        for seconds in (0.5, 1):
-            self._check(
-                np.random.default_rng(0).normal(0, 0.1, int(seconds * SAMPLE_RATE)).astype(np.float32)
-            )
+        try:
+            self._start(cache.lean(self.kind, path, self.digest))
+            self.recipe = cache.RECIPE
+        except Exception:  # There is none, or it does not work here. The source decides what is reported.
+            self._start(path)
+            self.recipe = 0
 
-    def _run(self, batch: Floats) -> Floats:
-        result: Floats = self._session.run(None, {self._input: batch})[0][0]
-        return result
+    def __call__(self, samples: Floats) -> Floats:
+        return self._function(samples)
+
+    def _start(self, network: Path | cache.Arrays) -> None:
+        self._function = self.compose(network)
+        for seconds in (0.5, 1):
+            samples = np.random.default_rng(0).normal(0, 0.1, int(seconds * SAMPLE_RATE))
+            self._check(samples.astype(np.float32))
+
+    @staticmethod
+    def compose(network: Path | cache.Arrays) -> Function:
+        """A source or a lean network, as a function of samples."""
+        raise NotImplementedError
 
     def _check(self, samples: Floats) -> None:
         raise NotImplementedError
@@ -45,8 +57,15 @@ class _Network:
 class SegmentationNetwork(_Network):
     """From samples to log-probabilities [frames, CLASSES]."""
 
-    def __call__(self, samples: Floats) -> Floats:
-        return self._run(samples[None, None])
+    kind = "segmentation"
+
+    @staticmethod
+    def compose(network: Path | cache.Arrays) -> Function:
+        session = _session(network)
+        if isinstance(network, Path):
+            return lambda samples: session(samples[None])
+        first = SincLayer(network["filters"], network["norm"])
+        return lambda samples: session(first(samples))
 
     def _check(self, samples: Floats) -> None:
         output, expected = self(samples), (frame_count(len(samples)), CLASSES)
@@ -59,14 +78,12 @@ class SegmentationNetwork(_Network):
 class VoiceNetwork(_Network):
     """From samples to an embedding [VOICE_DIMENSIONS]."""
 
-    def __call__(self, samples: Floats) -> Floats:
-        options = kaldi_native_fbank.FbankOptions()
-        options.frame_opts.dither = 0
-        options.mel_opts.num_bins = VOICE_CHANNELS
-        bank = kaldi_native_fbank.OnlineFbank(options)
-        bank.accept_waveform(SAMPLE_RATE, samples.tolist())
-        frames = np.array([bank.get_frame(index) for index in range(bank.num_frames_ready)], np.float32)
-        return self._run((frames - frames.mean(axis=0))[None])
+    kind = "voice"
+
+    @staticmethod
+    def compose(network: Path | cache.Arrays) -> Function:
+        session = _session(network)
+        return lambda samples: session(filter_bank(samples))
 
     def _check(self, samples: Floats) -> None:
         output = self(samples)
@@ -74,3 +91,7 @@ class VoiceNetwork(_Network):
             raise ValueError(f"its output has the shape {output.shape}, not {(VOICE_DIMENSIONS,)}")
         if not 0 < np.linalg.norm(output) < np.inf:
             raise ValueError("its output is zero or not a number")
+
+
+def _session(network: Path | cache.Arrays) -> Session:
+    return Session(network if isinstance(network, Path) else network["graph"].tobytes())

@@ -1,0 +1,36 @@
+"""onnxruntime, on one thread."""
+
+from pathlib import Path
+
+import onnxruntime  # The package's __init__ has switched its telemetry off by now.
+
+from talkstick.engine.interface import Floats
+
+_FATAL_ONLY = 4
+
+
+def options() -> onnxruntime.SessionOptions:
+    result = onnxruntime.SessionOptions()
+    result.intra_op_num_threads = result.inter_op_num_threads = 1
+    result.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Inputs come in many lengths, and a memory plan would be kept for each.
+    result.enable_mem_pattern = False
+    result.log_severity_level = _FATAL_ONLY
+    return result
+
+
+class Session:
+    """A graph with one input. Raises whatever onnxruntime does for a damaged one."""
+
+    def __init__(self, graph: Path | bytes, settings: onnxruntime.SessionOptions | None = None) -> None:
+        self._session = onnxruntime.InferenceSession(
+            graph, settings or options(), providers=["CPUExecutionProvider"]
+        )
+        self._input = self._session.get_inputs()[0].name
+
+    def __call__(self, values: Floats) -> Floats:
+        """The first output, for a batch of one."""
+        return self.outputs(values)[0]
+
+    def outputs(self, values: Floats) -> list[Floats]:
+        return [batch[0] for batch in self._session.run(None, {self._input: values[None]})]
