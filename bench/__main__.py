@@ -11,7 +11,7 @@ from typing import Annotated, TypeVar
 import typer
 
 import talkstick
-from bench import accuracy, cost, delivery, field, kernels, names
+from bench import accuracy, cost, delivery, field, hybrid, kernels, names, place
 from bench.corpus import Recording, find_sets, fits, select
 from bench.report import RESULTS_FOLDER, Report
 from bench.simulation import meetings
@@ -35,8 +35,11 @@ class Part(StrEnum):
     ACCURACY = "accuracy"
     FIELD = "field"
     NAMES = "names"
+    ARRAYS = "arrays"
+    HYBRID = "hybrid"
     DELIVERY = "delivery"
     COST = "cost"
+    CHANNEL_COST = "channel-cost"
     KERNELS = "kernels"
     SIMULATE = "simulate"
 
@@ -45,6 +48,9 @@ class Part(StrEnum):
 MATERIAL = {
     Part.FIELD: ("rooms", "voices", "nonspeech"),
     Part.NAMES: ("rooms", "voices", "crowd"),
+    Part.ARRAYS: ("rooms", "dry", "responses"),
+    Part.HYBRID: ("rooms", "dry"),
+    Part.CHANNEL_COST: ("rooms", "dry"),
     Part.SIMULATE: ("voices",),
 }
 
@@ -62,7 +68,7 @@ class Session:
     baselines_asked: bool
     cache: bool
     plots: bool
-    seed: int | None
+    seed: int
     swap: bool
 
     def accuracy(self) -> None:
@@ -83,6 +89,18 @@ class Session:
             trials, self._chosen({name: name for name in usual}), self._own, Report(Part.NAMES, self.out)
         )
 
+    def arrays(self) -> None:
+        scenes, report = self._chosen(place.PLACE_SCENES), Report(Part.ARRAYS, self.out)
+        place.measure(self.corpus, scenes, self._own, report, seed=self.seed, seconds=self.seconds)
+
+    def hybrid(self) -> None:
+        scenes, report = self._chosen(hybrid.HYBRID_SCENES), Report(Part.HYBRID, self.out)
+        hybrid.measure(self.corpus, scenes, self._own, report, seed=self.seed, seconds=self.seconds)
+
+    def channel_cost(self) -> None:
+        report = Report(Part.CHANNEL_COST, self.out)
+        place.measure_cost(self.corpus, self._timed, report, seed=self.seed, seconds=self.seconds)
+
     def delivery(self) -> None:
         report = Report(Part.DELIVERY, self.out)
         delivery.measure(self._liveliest, self._timed, report, seconds=self.seconds, plot=self.plots)
@@ -97,7 +115,7 @@ class Session:
         kernels.measure(Report(Part.KERNELS, self.out))
 
     def simulate(self) -> None:
-        meetings.write_corpus(self.corpus / "voices", self.out / "simulated", self.seed or 0)
+        meetings.write_corpus(self.corpus / "voices", self.out / "simulated", self.seed)
 
     @cached_property
     def _sets(self) -> dict[str, list[Recording]]:
@@ -169,7 +187,9 @@ def bench(
             "--cache", help="Keep the networks' outputs, voice embeddings too, on disk. Never used for cost."
         ),
     ] = False,
-    seed: Annotated[int | None, typer.Option(min=0, help="For what is simulated.")] = None,
+    seed: Annotated[
+        int, typer.Option(min=0, help="Of rooms and seating. The defaults were chosen on 1.")
+    ] = 2,
     swap: Annotated[
         bool, typer.Option("--swap", help="For names: enrol the other half of each meeting.")
     ] = False,
@@ -199,7 +219,7 @@ def bench(
             swap=swap,
         )
         for part in parts:
-            getattr(session, part)()
+            getattr(session, part.name.lower())()
     _note(f"the results are in {out}")
 
 

@@ -60,13 +60,13 @@ def measure(
         plain_cost = plain.cost(sound) if plain else math.nan
         runs = {system.name: system.hear([sound]) for system in systems}
         for system_name, run in runs.items():
-            result = Result(recording.audio.stem, score(run.decisions, reference), run, plain_cost)
+            result = Result(recording.audio.stem, score(run.events, reference), run, plain_cost)
             by_file[name, system_name, result.file] = result.score
             for group in groups:
                 results[group, system_name].append(result)
         if plot:
             path = report.folder / "timelines" / name / f"{recording.audio.stem}.png"
-            plots.timeline(path, reference, {system: run.decisions for system, run in runs.items()})
+            plots.timeline(path, reference, {system: run.events for system, run in runs.items()})
 
     results = dict(sorted(results.items(), key=lambda item: item[0][0]))
     pooled = {key: pool(result.score for result in files) for key, files in results.items()}

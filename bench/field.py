@@ -93,7 +93,7 @@ class Row:
     def hear(self, system: System, corpus: Path) -> tuple[Output, Reference]:
         recording = field.recording(corpus, self.case)
         run = system.hear([read_all(recording.audio)], max_speakers=self.max_speakers)
-        return run.decisions, Reference(recording.turns, run.seconds)
+        return run.events, Reference(recording.turns, run.seconds)
 
     def checks(self, output: Output, reference: Reference) -> Iterator[Check]:
         for judge in self.judges:

@@ -53,7 +53,7 @@ def _hear(system: System, trial: Trial) -> Scores:
         raise FileError(
             f"only {len(others)} other voices could be enrolled, of {LEAST_OTHERS_ENROLLED} needed"
         )
-    output = system.hear([trial.sound], people=others | people).decisions
+    output = system.hear([trial.sound], people=others | people).events
     return {view: naming(output, trial.reference, trial.enrolled, delay) for view, delay in VIEWS.items()}
 
 

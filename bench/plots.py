@@ -9,21 +9,20 @@ from matplotlib.figure import Figure
 
 from bench.measures.accuracy import HEADLINE_DELAY_SECONDS, people
 from bench.measures.score import Score, delay_name
-from bench.measures.timelines import Reference, hypothesis
-from talkstick.engine.interface import Decision
+from bench.measures.timelines import Output, Reference, hypothesis
 
 # File and speaker names are not formulas.
 matplotlib.rcParams["text.parse_math"] = False
 
 
-def timeline(path: Path, reference: Reference, systems: Mapping[str, Sequence[Decision]]) -> None:
+def timeline(path: Path, reference: Reference, systems: Mapping[str, Output]) -> None:
     """The reference over each system's output, a lane for each person. Ids that fit nobody are black."""
     persons = list(dict.fromkeys(turn.speaker for turn in reference.turns))
     panels = [("reference", reference.annotation, {person: person for person in persons})]
-    for name, decisions in systems.items():
+    for name, output in systems.items():
         for delay in HEADLINE_DELAY_SECONDS, None:
-            heard = hypothesis(decisions, reference.seconds, delay)
-            panels.append((f"{name}, {delay_name(delay)}", heard, people(decisions, reference, delay)))
+            heard = hypothesis(output, reference.seconds, delay)
+            panels.append((f"{name}, {delay_name(delay)}", heard, people(output, reference, delay)))
     height = 0.6 + len(panels) * (0.45 + 0.13 * min(len(persons), 20))
     figure = Figure((14, height), layout="constrained")
     all_axes = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]

@@ -10,10 +10,12 @@ from functools import cached_property
 from pathlib import Path
 
 from bench.cache import remembering
-from talkstick.engine.interface import SAMPLE_RATE, Decision, Floats, Method, Voiceprint
+from talkstick import Diarizer
+from talkstick.engine.interface import SAMPLE_RATE, Floats, Method, Voiceprint
 from talkstick.errors import ModelError
-from talkstick.methods import create_engine, warm_up
+from talkstick.methods import warm_up
 from talkstick.models.adapter import REFERENCE_FILE, SEGMENTATION_FILE, VOICE_FILE, Models, load
+from talkstick_protocol import Event
 
 STEP_SAMPLES = SAMPLE_RATE // 10
 
@@ -39,7 +41,7 @@ NETWORK_FILES = {
 class Run:
     """`steps` holds the CPU seconds of each 100 ms that was heard; `cpu_seconds` also covers the finish."""
 
-    decisions: list[Decision] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
     seconds: float = 0.0
     cpu_seconds: float = 0.0
     steps: list[float] = field(default_factory=list)
@@ -75,26 +77,30 @@ class System:
         *,
         max_speakers: int | None = None,
         people: Mapping[str, Voiceprint] | None = None,
+        far_end: bool = False,
     ) -> Run:
-        """Run one meeting. A number in `sound` is that many samples that pass unheard."""
-        engine = create_engine(self.models, self.method, max_speakers=max_speakers)
-        if people:
-            engine.recognise(people)
-        run, samples = Run(), 0
+        """Run one meeting through the library.
+
+        A part is [frames] or [frames, channels], and a number is that many samples that pass unheard.
+        With `far_end`, the last channel is what a call played.
+        """
+        diarizer = Diarizer(models=self.models, method=self.method, max_speakers=max_speakers, people=people)
+        run = Run()
         for part in sound:
             if isinstance(part, int):
-                run.decisions += engine.skip(part)
-                samples += part
+                run.events += diarizer.skip(part)
                 continue
+            room = part[:, :-1] if far_end else part
+            run.events += diarizer.use_channels(room.shape[1] if room.ndim > 1 else 1)
             for first in range(0, len(part), STEP_SAMPLES):
+                step = slice(first, first + STEP_SAMPLES)
                 began = time.process_time()
-                run.decisions += engine.feed(part[first : first + STEP_SAMPLES])
+                run.events += diarizer.feed(room[step], part[step, -1] if far_end else None)
                 run.steps.append(time.process_time() - began)
-            samples += len(part)
         began = time.process_time()
-        run.decisions += engine.finish()
+        run.events += diarizer.finish()
         run.cpu_seconds = sum(run.steps) + time.process_time() - began
-        run.seconds = samples / SAMPLE_RATE
+        run.seconds = diarizer.seconds
         return run
 
 

@@ -1,6 +1,7 @@
 """The accuracy tables."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 from bench.measures.accuracy import Errors, share
 from bench.measures.live import percentiles
@@ -8,6 +9,7 @@ from bench.measures.score import REPORTED_DELAYS, Score, delay_name
 from bench.report import Report, number, percent
 
 Key = tuple[str, str]  # The set and the system.
+K = TypeVar("K", bound=tuple[str, ...])
 
 DELAYS = [delay_name(delay) for delay in REPORTED_DELAYS]
 ERROR_LENGTHS_SECONDS = (0.5, 1, 2, 4, 8)
@@ -65,6 +67,33 @@ def by_file(report: Report, scores: Mapping[tuple[str, str, str], Score]) -> Non
                 score.ghosts,
             ]
             for key, score in sorted(scores.items())
+        ),
+    )
+
+
+def side_by_side(
+    report: Report,
+    title: str,
+    keys: Sequence[str],
+    scores: Mapping[K, Score],
+    more: Mapping[str, Callable[[K], str]] | None = None,
+) -> None:
+    """The main measures in one table, for the same recordings heard in several ways."""
+    more = more or {}
+    report.table(
+        f"{title}: strict DER in % (missed + false alarm + confusion)",
+        [*keys, *DELAYS, "Time to label, s: median / p90", "Flicker", "Ids / people", "Ghosts", *more],
+        (
+            [
+                *key,
+                *(with_parts(score.strict[delay]) for delay in DELAYS),
+                " / ".join(number(percentiles(score.times_to_label)[rank], 2) for rank in ("median", "p90")),
+                number(score.flicker.ratio, 2),
+                "{} / {}".format(*_speakers(score)),
+                score.ghosts,
+                *(cell(key) for cell in more.values()),
+            ]
+            for key, score in scores.items()
         ),
     )
 

@@ -1,1 +1,1 @@
-"""The measures, as pure functions of an engine's decisions and a reference."""
+"""The measures, as pure functions of a meeting's events and a reference."""

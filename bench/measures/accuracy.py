@@ -1,6 +1,5 @@
 """How right a timeline is. All results are seconds or counts, so that files pool by adding."""
 
-from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from itertools import pairwise
 from math import nan
@@ -12,8 +11,8 @@ from pyannote.metrics.diarization import DiarizationErrorRate
 from pyannote.metrics.identification import IdentificationErrorRate
 from pyannote.metrics.segmentation import SegmentationPrecision
 
-from bench.measures.timelines import Reference, hypothesis
-from talkstick.engine.interface import UNKNOWN, Change, Decision
+from bench.measures.timelines import Output, Reference, events, hypothesis
+from talkstick_protocol import UNKNOWN, SpeakerChange
 
 HEADLINE_DELAY_SECONDS = 1.0
 # pyannote's collars are whole widths: ±0.25 s and ±0.1 s.
@@ -77,7 +76,7 @@ class Indexing(Tally):
 
 
 def der(
-    decisions: Sequence[Decision],
+    output: Output,
     reference: Reference,
     delay: float | None = HEADLINE_DELAY_SECONDS,
     *,
@@ -85,30 +84,31 @@ def der(
 ) -> Errors:
     """The diarization error of the timeline at `delay`; None is the final one."""
     metric = DiarizationErrorRate(collar=LENIENT_COLLAR_SECONDS if lenient else 0.0, skip_overlap=lenient)
-    heard = hypothesis(decisions, reference.seconds, delay)
+    heard = hypothesis(output, reference.seconds, delay)
     parts = metric.compute_components(reference.annotation, heard, uem=reference.uem)
     return Errors(parts["missed detection"], parts["false alarm"], parts["confusion"], parts["total"])
 
 
 def people(
-    decisions: Sequence[Decision], reference: Reference, delay: float | None = HEADLINE_DELAY_SECONDS
+    output: Output, reference: Reference, delay: float | None = HEADLINE_DELAY_SECONDS
 ) -> dict[str, str]:
     """The person that each id stands for, one to one, as for strict DER. Surplus ids are left out."""
-    heard = hypothesis(decisions, reference.seconds, delay)
+    heard = hypothesis(output, reference.seconds, delay)
     return dict(DiarizationErrorRate().optimal_mapping(reference.annotation, heard, uem=reference.uem))
 
 
-def speech_errors(decisions: Sequence[Decision], reference: Reference) -> Errors:
+def speech_errors(output: Output, reference: Reference) -> Errors:
     """Speech against silence on the final timeline, where "unknown" is speech."""
-    heard = hypothesis(decisions, reference.seconds, keep_unknown=True)
+    heard = hypothesis(output, reference.seconds, keep_unknown=True)
     parts = DetectionErrorRate().compute_components(reference.annotation, heard, uem=reference.uem)
     return Errors(missed=parts["miss"], false_alarm=parts["false alarm"], total=parts["total"])
 
 
-def changes(decisions: Sequence[Decision], reference: Reference) -> Changes:
+def changes(output: Output, reference: Reference) -> Changes:
     """Reported changes, matched one to one with the starts of turns by another person."""
     true = {turn.start for turn in reference.handovers}
-    reported = [d.start for d in decisions if isinstance(d, Change) and reference.counts(d.start)]
+    starts = (each.start for each in events(output, reference.seconds) if isinstance(each, SpeakerChange))
+    reported = list(filter(reference.counts, starts))
 
     def cut_at(times: set[float]) -> Timeline:
         return Timeline([Segment(*ends) for ends in pairwise([-1.0, *sorted(times), reference.seconds + 1])])
@@ -118,25 +118,25 @@ def changes(decisions: Sequence[Decision], reference: Reference) -> Changes:
     return Changes(int(matched), len(reported), len(true))
 
 
-def speaker_count(decisions: Sequence[Decision], reference: Reference) -> tuple[int, int]:
+def speaker_count(output: Output, reference: Reference) -> tuple[int, int]:
     """How many speakers the final timeline holds, and how many there were."""
-    heard = hypothesis(decisions, reference.seconds)
+    heard = hypothesis(output, reference.seconds)
     return len(heard.crop(reference.uem).labels()), len(reference.annotation.crop(reference.uem).labels())
 
 
-def ghosts(decisions: Sequence[Decision], reference: Reference) -> int:
+def ghosts(output: Output, reference: Reference) -> int:
     """Ids on the final timeline that stand for no person, or for one with whom they share no time."""
-    heard = hypothesis(decisions, reference.seconds).crop(reference.uem)
+    heard = hypothesis(output, reference.seconds).crop(reference.uem)
     # pyannote's mapping leaves out a pair that shares no time.
     return len(heard.labels()) - len(_mapping(reference.annotation.crop(reference.uem), heard))
 
 
-def indexing(decisions: Sequence[Decision], reference: Reference) -> Indexing:
+def indexing(output: Output, reference: Reference) -> Indexing:
     """Confusion on the final timeline, where "unknown" is always the wrong speaker."""
     metric = IdentificationErrorRate(collar=INDEXING_COLLAR_SECONDS)
     truth, heard, pieces = metric.uemify(
         reference.annotation,
-        hypothesis(decisions, reference.seconds, keep_unknown=True),
+        hypothesis(output, reference.seconds, keep_unknown=True),
         uem=reference.uem,
         collar=INDEXING_COLLAR_SECONDS,
         returns_timeline=True,

@@ -9,8 +9,8 @@ from math import inf, nan
 import numpy as np
 
 from bench.measures.accuracy import Tally, share
-from bench.measures.timelines import Reference
-from talkstick.engine.interface import UNKNOWN, Decision, Label
+from bench.measures.timelines import Output, Reference, events
+from talkstick_protocol import UNKNOWN, SpeakerLabel
 
 TIMED_TURN_SECONDS = 1.5
 KNOWN_AFTER_SECONDS = 5.0
@@ -30,11 +30,9 @@ def percentiles(values: Sequence[float]) -> dict[str, float]:
     }
 
 
-def times_to_label(
-    decisions: Sequence[Decision], reference: Reference, people: Mapping[str, str]
-) -> list[float]:
+def times_to_label(output: Output, reference: Reference, people: Mapping[str, str]) -> list[float]:
     """For each turn that qualifies, the seconds until a label names its person. `people` maps ids."""
-    labels = _labels(decisions)
+    labels = _labels(output, reference)
     times = []
     for turn in reference.handovers:
         if (
@@ -59,9 +57,9 @@ class Flicker(Tally):
         return share(self.shown, self.true)
 
 
-def flicker(decisions: Sequence[Decision], reference: Reference) -> Flicker:
+def flicker(output: Output, reference: Reference) -> Flicker:
     """Changes of the main speaker from label to label, against the reference's changes of person."""
-    shown = [(label.at, main) for label in _labels(decisions) if (main := _main_speaker(label))]
+    shown = [(label.at, main) for label in _labels(output, reference) if (main := _main_speaker(label))]
     changed = sum(a != b and reference.counts(at) for (_, a), (at, b) in pairwise(shown))
     return Flicker(changed, len(reference.handovers))
 
@@ -99,14 +97,12 @@ class Calibration(Tally):
         return self.error <= CALIBRATION_ERROR_LIMIT and not self.skill <= 0
 
 
-def calibration(
-    decisions: Sequence[Decision], reference: Reference, people: Mapping[str, str]
-) -> Calibration:
+def calibration(output: Output, reference: Reference, people: Mapping[str, str]) -> Calibration:
     """A label is right if its main speaker talks for half the time from its start to the next label's.
 
     One that is withdrawn is judged up to its own `at`.
     """
-    labels = _labels(decisions)
+    labels = _labels(output, reference)
     ends = [label.start for label in labels[1:]] + [reference.seconds]
     confidence, right = [], []
     for label, next_start in zip(labels, ends, strict=False):
@@ -118,9 +114,9 @@ def calibration(
     return Calibration(tuple(confidence), tuple(right))
 
 
-def _labels(decisions: Sequence[Decision]) -> list[Label]:
-    return [decision for decision in decisions if isinstance(decision, Label)]
+def _labels(output: Output, reference: Reference) -> list[SpeakerLabel]:
+    return [event for event in events(output, reference.seconds) if isinstance(event, SpeakerLabel)]
 
 
-def _main_speaker(label: Label) -> str | None:
+def _main_speaker(label: SpeakerLabel) -> str | None:
     return next((speaker for speaker in label.speakers if speaker != UNKNOWN), None)

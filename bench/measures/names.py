@@ -1,15 +1,14 @@
 """Whose speech carries which name."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from math import inf
 
 import numpy as np
 
 from bench.measures.accuracy import Tally, share
-from bench.measures.timelines import Reference, as_event, fold
-from talkstick.engine.interface import Decision, Merge, Name
-from talkstick_protocol import Timeline
+from bench.measures.timelines import Output, Reference, events, fold
+from talkstick_protocol import SpeakerMerge, SpeakerName, Timeline
 
 FRAMES_PER_SECOND = 100
 
@@ -39,16 +38,14 @@ class Naming(Tally):
         return share(self.guests_named, self.guests)
 
 
-def naming(
-    decisions: Sequence[Decision], reference: Reference, enrolled: Collection[str], delay: float | None
-) -> Naming:
+def naming(output: Output, reference: Reference, enrolled: Collection[str], delay: float | None) -> Naming:
     """Score the timeline at `delay`, or the final one. People's names are the reference's speakers."""
     frames = round(reference.seconds * FRAMES_PER_SECOND)
     nobody = np.zeros(frames, bool)
     speaks: dict[str, np.ndarray] = {}
     for start, end, person in reference.turns:
         speaks.setdefault(person, nobody.copy())[_between(start, end)] = True
-    shown = _names_shown(decisions, reference.seconds, delay)
+    shown = _names_shown(output, reference.seconds, delay)
     wrong = np.any([nobody, *(where & ~speaks.get(name, nobody) for name, where in shown.items())], axis=0)
 
     def seconds(where: np.ndarray) -> float:
@@ -65,16 +62,16 @@ def naming(
     return total
 
 
-def _names_shown(decisions: Sequence[Decision], seconds: float, delay: float | None) -> dict[str, np.ndarray]:
+def _names_shown(output: Output, seconds: float, delay: float | None) -> dict[str, np.ndarray]:
     """Where each name stands on the timeline. At a delay, a name reaches back no further than a label."""
     frames = round(seconds * FRAMES_PER_SECOND)
-    turns = fold(decisions, seconds, delay).turns()
+    turns = fold(output, seconds, delay).turns()
     called = {speaker: np.full(frames, "", object) for turn in turns for speaker in turn.speakers}
     known = Timeline()
-    for decision in decisions:
-        if isinstance(decision, Name | Merge):
-            known.apply(as_event(decision))
-            since = 0.0 if delay is None else max(decision.at - delay, 0.0)
+    for event in events(output, seconds):
+        if isinstance(event, SpeakerName | SpeakerMerge):
+            known.apply(event)
+            since = 0.0 if delay is None else max(event.at - delay, 0.0)
             for speaker, names in called.items():
                 names[_between(since, seconds)] = known.name(speaker) or ""
 

@@ -1,14 +1,13 @@
 """Every measure of one recording, or of several pooled."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import reduce
 from operator import add
 from typing import Any
 
 from bench.measures import accuracy, live
-from bench.measures.timelines import Reference
-from talkstick.engine.interface import Decision
+from bench.measures.timelines import Output, Reference, events
 
 CURVE_DELAYS = (0.0, 0.3, 0.5, 1.0, 2.0, None)
 REPORTED_DELAYS = (0.3, 1.0, None)
@@ -34,19 +33,20 @@ class Score:
     calibration: live.Calibration
 
 
-def score(decisions: Sequence[Decision], reference: Reference) -> Score:
-    people = accuracy.people(decisions, reference)
+def score(output: Output, reference: Reference) -> Score:
+    output = events(output, reference.seconds)
+    people = accuracy.people(output, reference)
     return Score(
-        strict={delay_name(d): accuracy.der(decisions, reference, d) for d in CURVE_DELAYS},
-        lenient={delay_name(d): accuracy.der(decisions, reference, d, lenient=True) for d in REPORTED_DELAYS},
-        speech=accuracy.speech_errors(decisions, reference),
-        changes=accuracy.changes(decisions, reference),
-        counts=(accuracy.speaker_count(decisions, reference),),
-        ghosts=accuracy.ghosts(decisions, reference),
-        indexing=accuracy.indexing(decisions, reference),
-        times_to_label=tuple(live.times_to_label(decisions, reference, people)),
-        flicker=live.flicker(decisions, reference),
-        calibration=live.calibration(decisions, reference, people),
+        strict={delay_name(d): accuracy.der(output, reference, d) for d in CURVE_DELAYS},
+        lenient={delay_name(d): accuracy.der(output, reference, d, lenient=True) for d in REPORTED_DELAYS},
+        speech=accuracy.speech_errors(output, reference),
+        changes=accuracy.changes(output, reference),
+        counts=(accuracy.speaker_count(output, reference),),
+        ghosts=accuracy.ghosts(output, reference),
+        indexing=accuracy.indexing(output, reference),
+        times_to_label=tuple(live.times_to_label(output, reference, people)),
+        flicker=live.flicker(output, reference),
+        calibration=live.calibration(output, reference, people),
     )
 
 

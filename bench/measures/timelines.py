@@ -1,35 +1,22 @@
-"""A reference and an engine's decisions, as the annotations that `pyannote.metrics` compares."""
+"""A reference and a meeting's events, as the annotations that `pyannote.metrics` compares."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from types import SimpleNamespace
+from typing import cast
 
 import pyannote.core
 from pyannote.core import Annotation, Segment
 
 from bench.corpus import Span, Turn
-from talkstick.engine.interface import UNKNOWN, Change, Decision, Label, Merge, Name, Revise
-from talkstick_protocol import (
-    Event,
-    SpeakerChange,
-    SpeakerLabel,
-    SpeakerMerge,
-    SpeakerName,
-    SpeakerRevise,
-    Timeline,
-)
+from talkstick import Diarizer
+from talkstick.engine.interface import SAMPLE_RATE, UNKNOWN, Decision, Engine
+from talkstick_protocol import Event, Timeline
 
-Output = Sequence[Decision]
-
-EVENTS = {
-    Change: SpeakerChange,
-    Label: SpeakerLabel,
-    Revise: SpeakerRevise,
-    Merge: SpeakerMerge,
-    Name: SpeakerName,
-}
+Output = Sequence[Event] | Sequence[Decision]
+"""A meeting's events, or an engine's decisions, which the library then turns into events."""
 
 
 @dataclass(frozen=True)
@@ -82,26 +69,30 @@ def holder(heard: Annotation, turns: Iterable[Turn]) -> str | None:
     return chart[0][0] if chart and chart[0][1] > spans.duration() / 2 else None
 
 
-def fold(decisions: Iterable[Decision], seconds: float, delay: float | None = None) -> Timeline:
+def fold(output: Output, seconds: float, delay: float | None = None) -> Timeline:
     """What a subscriber holds after `seconds`, if it accepts corrections for `delay`; None is the final."""
-    timeline = Timeline.of((as_event(each) for each in decisions if type(each) in EVENTS), delay=delay)
+    timeline = Timeline.of(events(output, seconds), delay=delay)
     timeline.advance(seconds)
     return timeline
 
 
-def as_event(decision: Decision) -> Event:
-    envelope = {"room": "bench", "meeting": "bench", "seq": 0, "time": datetime.now(UTC)}
-    event: Event = EVENTS[type(decision)](**envelope, **asdict(decision))
-    return event
+def events(output: Output, seconds: float) -> Sequence[Event]:
+    if output and not isinstance(output[0], Decision):
+        return cast(Sequence[Event], output)
+    decided = SimpleNamespace(
+        skip=lambda _: list(output), finish=list, recognise=lambda _: None, correct=None
+    )
+    diarizer = Diarizer(engine=cast(Engine, decided))
+    return diarizer.skip(round(seconds * SAMPLE_RATE)) + diarizer.finish()
 
 
 def hypothesis(
-    decisions: Iterable[Decision], seconds: float, delay: float | None = None, *, keep_unknown: bool = False
+    output: Output, seconds: float, delay: float | None = None, *, keep_unknown: bool = False
 ) -> Annotation:
     """The timeline at `delay`, or the final one, which alone can keep "unknown"."""
     return annotate(
         Turn(turn.start, turn.end, speaker)
-        for turn in fold(decisions, seconds, delay).turns()
+        for turn in fold(output, seconds, delay).turns()
         for speaker in turn.speakers
         if keep_unknown or speaker != UNKNOWN
     ).support()

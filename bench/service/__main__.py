@@ -9,10 +9,11 @@ from typing import Annotated
 
 import typer
 
+from bench.figures import Figure, present
 from bench.report import RESULTS_FOLDER, Report
 from bench.service import busy, quiet, ready, replug, soak, sounds, subscribers, targets
 from bench.service.soak import Meetings
-from bench.service.targets import BUILT_IN, NETWORKS, Figure
+from bench.service.targets import BUILT_IN, NETWORKS
 from bench.systems import Configuration, System, available, open_systems
 from talkstick import settings
 from talkstick.engine.interface import Method
@@ -44,7 +45,7 @@ class Session:
             print(f"{title}, {system.name} ...", file=sys.stderr)
             report = Report(f"service-{name}-{system.name}", self.out)
             report.data["recordings"] = [path.name for path in self.recordings]
-            if not targets.present(report, f"{title}, {system.name}", measure(system, report)):
+            if not present(report, f"{title}, {system.name}", measure(system, report)):
                 missed.append(report.name)
 
 

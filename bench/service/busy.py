@@ -10,9 +10,9 @@ from datetime import datetime
 
 import psutil
 
+from bench.figures import Figure
 from bench.service import targets
 from bench.service.rig import listening
-from bench.service.targets import Figure
 from bench.systems import System
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from tests.support.daemon import Json, Listener

@@ -4,10 +4,10 @@ import time
 
 import psutil
 
+from bench.figures import Figure
 from bench.service import targets
 from bench.service.rig import listening
 from bench.service.sounds import quiet_room
-from bench.service.targets import Figure
 from bench.systems import System
 from talkstick_protocol.commands import EndMeeting
 from tests.support.daemon import Listener

@@ -3,8 +3,8 @@
 import statistics
 import time
 
+from bench.figures import Figure
 from bench.service import targets
-from bench.service.targets import Figure
 from bench.systems import System
 from tests.support.daemon import Home
 from tests.support.microphone import VirtualMicrophone

@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 import psutil
 
+from bench.figures import Figure
 from bench.report import track
 from bench.service import targets
 from bench.service.memory import resident_mb
 from bench.service.rig import listening
-from bench.service.targets import Figure
 from bench.systems import System
 from tests.support.daemon import Listener
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import psutil
 
+from bench.figures import Figure
 from bench.service import targets
 from bench.service.memory import peak_mb
-from bench.service.targets import Figure
 from bench.systems import System
 from talkstick.errors import TalkstickError
 from talkstick_protocol import ControlClient

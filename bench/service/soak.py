@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.figures import Figure
 from bench.report import Report, number
 from bench.service import targets
 from bench.service.soak_process import STEP_SAMPLES, STRETCH_SECONDS, Lap, Plan
 from bench.service.sounds import quiet_room
-from bench.service.targets import Figure
 from bench.systems import Configuration, System
 from talkstick.audio.files import read_blocks
 from talkstick.engine.interface import SAMPLE_RATE

@@ -7,10 +7,10 @@ from contextlib import ExitStack
 
 import zmq
 
+from bench.figures import Figure
 from bench.measures.live import percentiles
 from bench.service import targets
 from bench.service.rig import Rig, listening
-from bench.service.targets import Figure
 from bench.systems import System
 from talkstick.engine.interface import Floats
 from talkstick_protocol import State

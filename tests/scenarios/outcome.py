@@ -3,46 +3,42 @@
 from dataclasses import dataclass
 from functools import cache
 
-from pyannote.core import Segment, Timeline
-
 from bench.corpus import Recording
 from bench.measures import accuracy
-from bench.measures.timelines import Reference, hypothesis
+from bench.measures.timelines import Reference, holder, hypothesis
 from bench.simulation.scenes import in_room
 from talkstick.audio.files import read_all
-from talkstick.engine.interface import UNKNOWN, Label, Revise
+from talkstick_protocol import UNKNOWN, SpeakerLabel, SpeakerRevise
 
 LIVE, FINAL = accuracy.HEADLINE_DELAY_SECONDS, None
 
 
 @dataclass
 class Outcome:
-    decisions: list
+    events: list
     reference: Reference
 
     @property
     def ever(self):
         """Every id that was on the roster at any time."""
-        named = (each.speakers for each in self.decisions if isinstance(each, Label | Revise))
+        named = (each.speakers for each in self.events if isinstance(each, SpeakerLabel | SpeakerRevise))
         return {speaker for speakers in named for speaker in speakers} - {UNKNOWN}
 
     @property
     def roster(self):
         """The ids on the final timeline."""
-        return set(hypothesis(self.decisions, self.reference.seconds).labels())
+        return set(hypothesis(self.events, self.reference.seconds).labels())
 
     def der(self, delay=LIVE):
         """Strict, in percent."""
-        return 100 * accuracy.der(self.decisions, self.reference, delay).rate
+        return 100 * accuracy.der(self.events, self.reference, delay).rate
 
     def turns_of(self, voice):
-        return [turn for turn in self.reference.turns if turn.speaker == voice.name]
+        return self.reference.turns_of(voice.name)
 
     def label(self, turns, delay=FINAL):
         """The id that holds more than half of these turns, or None."""
-        spans = Timeline([Segment(turn.start, turn.end) for turn in turns])
-        chart = hypothesis(self.decisions, self.reference.seconds, delay).crop(spans).chart()
-        return chart[0][0] if chart and chart[0][1] > spans.duration() / 2 else None
+        return holder(hypothesis(self.events, self.reference.seconds, delay), turns)
 
     def labels(self, voices):
         """Each person's id on the final timeline."""
@@ -52,7 +48,7 @@ class Outcome:
 def hear(system, sound, turns, **options):
     """`sound` is as for `System.hear`."""
     run = system.hear(sound, **options)
-    return Outcome(run.decisions, Reference(turns, run.seconds))
+    return Outcome(run.events, Reference(turns, run.seconds))
 
 
 def perform(system, script, **options):

@@ -27,7 +27,7 @@ def error(system, corpus, names, delay=LIVE):
         for name in names
         for file, seconds in EXCERPTS[name].items()
     ]
-    return 100 * sum((der(each.decisions, each.reference, delay) for each in outcomes), Errors()).rate
+    return 100 * sum((der(each.events, each.reference, delay) for each in outcomes), Errors()).rate
 
 
 @pytest.fixture(scope="session")

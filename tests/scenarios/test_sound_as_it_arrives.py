@@ -14,8 +14,9 @@ from bench.simulation import acoustics, scenes
 from bench.simulation.script import Script
 from bench.simulation.voices import FRAME_SAMPLES, frame_levels
 from talkstick.audio.files import read_all
-from talkstick.engine.interface import SAMPLE_RATE, Label
+from talkstick.engine.interface import SAMPLE_RATE
 from talkstick.errors import FileError
+from talkstick_protocol import SpeakerLabel
 from tests.scenarios.outcome import FINAL, LIVE, assert_told_apart, hear
 
 ABOUT_THE_SAME_POINTS = 5
@@ -65,8 +66,8 @@ def sound(script):
 def diarize(system, script):
     def diarize(path):
         outcome = hear(system, [read_all(path)], script.turns)
-        assert all(0 <= each.confidence <= 1 for each in outcome.decisions if isinstance(each, Label))
-        assert all(math.isfinite(getattr(each, "start", each.at)) for each in outcome.decisions)
+        assert all(0 <= each.confidence <= 1 for each in outcome.events if isinstance(each, SpeakerLabel))
+        assert all(math.isfinite(getattr(each, "start", each.at)) for each in outcome.events)
         return outcome
 
     return diarize

@@ -1,6 +1,5 @@
 """People come and go in a simulated room. All voices and noises were left out of training."""
 
-from dataclasses import replace
 from functools import cache
 from itertools import chain, cycle
 
@@ -14,9 +13,8 @@ from bench.simulation import noises, scenes
 from bench.simulation.acoustics import SPEECH_RMS
 from bench.simulation.script import Script
 from talkstick.audio.files import read_all
-from talkstick.engine.interface import SAMPLE_RATE, UNKNOWN, Label, Merge, Revise
-from talkstick.meetings.meeting import Meeting, Stamper
-from talkstick_protocol import Timeline
+from talkstick.engine.interface import SAMPLE_RATE, Label, Merge, Name
+from talkstick_protocol import SpeakerMerge
 from tests.scenarios.outcome import FINAL, LIVE, assert_told_apart, excerpt, hear, perform
 
 HOUR = 3600
@@ -141,7 +139,7 @@ def test_the_true_number_as_a_maximum_does_not_raise_the_error(system, cast):
 def test_nor_does_it_in_a_real_meeting(system, corpus):
     recording = corpus / "real/ami-ES2004a_948s.flac", 60
     free = excerpt(system, *recording)
-    _, people = speaker_count(free.decisions, free.reference)
+    _, people = speaker_count(free.events, free.reference)
     assert_no_worse(excerpt(system, *recording, people), free, people)
 
 
@@ -162,40 +160,22 @@ def test_a_person_who_sounded_like_two_ends_as_one_by_one_merge(system, size, ca
 
     assert len(outcome.roster) == 2
     assert_told_apart(outcome, [person, other])
-    merges = [each for each in outcome.decisions if isinstance(each, Merge)]
+    merges = [each for each in outcome.events if isinstance(each, SpeakerMerge)]
     assert sorted(merge.source for merge in merges) == sorted(outcome.ever - outcome.roster)
     for merge in merges:
-        afterwards = outcome.decisions[outcome.decisions.index(merge) :]
+        afterwards = outcome.events[outcome.events.index(merge) :]
         assert not [each for each in afterwards if merge.source in getattr(each, "speakers", ())]
 
 
-def test_history_talk_time_and_name_follow_a_merge(system, cast):
-    """A real run, with one person's second turn put under a second id."""
-    outcome = rounds(system, *cast("MFM"))
-    again, seconds = outcome.reference.turns[3], outcome.reference.seconds
-    real = outcome.label([again], LIVE)
-    assert real is not None
-
-    def split(decision):
-        if not isinstance(decision, Label | Revise) or decision.start < again.start - 0.5:
-            return decision
-        return replace(
-            decision, speakers=tuple("twin" if each == real else each for each in decision.speakers)
-        )
-
-    meeting = Meeting(Stamper("room"), Timeline())
-    events = [meeting.start(0), *meeting.hear(map(split, outcome.decisions), seconds)]
-    events += meeting.name("twin", "Zoë")
-    events += meeting.hear([Merge(seconds, "twin", real)], seconds)
-
-    whole = fold(outcome.decisions, seconds)
-    talk = {entry.speaker: entry.seconds for entry in whole.roster()}
-    for subscriber in Timeline.of(events), Timeline.of([meeting.history()]):
-        assert {entry.speaker: entry.seconds for entry in subscriber.roster()} == pytest.approx(
-            talk, abs=0.02
-        )
-        assert {speaker for turn in subscriber.turns() for speaker in turn.speakers} - {UNKNOWN} == set(talk)
-        assert subscriber.name(real) == "Zoë"
+def test_history_talk_time_and_name_follow_a_merge():
+    """What an engine decides that takes someone's second turn for a newcomer's, and then sees its mistake."""
+    turns = [Label(start, start, (speaker,), 1) for start, speaker in ((0, "1"), (7, "2"), (12, "3"))]
+    subscriber = fold([*turns, Name(14, "3", "Zoë"), Merge(16, "3", "1")], 20)
+    assert [(each.speaker, each.name, each.seconds) for each in subscriber.roster()] == [
+        ("1", "Zoë", 15),
+        ("2", None, 5),
+    ]
+    assert [turn.speakers for turn in subscriber.history()["turns"]] == [("1",), ("2",), ("1",)]
 
 
 @pytest.fixture(scope="session")

@@ -10,10 +10,11 @@ import numpy as np
 import psutil
 import pytest
 
+from bench.figures import Figure
 from bench.service import busy, memory, replug, soak, subscribers
 from bench.service.soak import Meetings
 from bench.service.soak_process import STRETCH_SECONDS, Lap
-from bench.service.targets import BUILT_IN, Figure
+from bench.service.targets import BUILT_IN
 
 HOUR = 3600 // STRETCH_SECONDS
 
