@@ -7,15 +7,16 @@ JOBS := 3
 
 RUN_PACKAGES := libportaudio2 libasound2-plugins pulseaudio-utils
 MICROPHONE_PACKAGES := $(RUN_PACKAGES) pulseaudio
-TEST_PACKAGES := $(MICROPHONE_PACKAGES) dbus-daemon ffmpeg fonts-noto-core git systemd
+TEST_PACKAGES := $(MICROPHONE_PACKAGES) dbus-daemon ffmpeg fonts-noto-core git openssl systemd
 
-.PHONY: help run demo test lint bench bench-service bench-display install uninstall lock networks browser
+.PHONY: help run demo test lint bench bench-service bench-display install install-bridge uninstall lock networks browser
 .NOTPARALLEL:
 
 help:
 	@echo "make run            run the daemon on the microphone (ARGS='--device NAME')"
 	@echo "make demo           play a synthetic conversation through the daemon and open the display"
 	@echo "make install        install the service (SYSTEM=yes: system unit; DISPLAY_UNIT=yes: the display too)"
+	@echo "make install-bridge install the bridge to Prometheus and MQTT, with or without a daemon"
 	@echo "make uninstall      remove the service, and keep its data"
 	@echo "make test           run the tests (CORPUS=FOLDER; ARGS go to pytest)"
 	@echo "make lint           ruff, mypy and shellcheck"
@@ -35,7 +36,7 @@ run: networks
 demo: networks
 	@deploy/demo $(BIN) $(ARGS)
 
-test: .venv/.dev browser
+test: .venv/.dev browser .venv/building/.unpacked
 	@deploy/need-packages $(TEST_PACKAGES)
 	@mkdir -p $(TEST_MODELS)
 	@$(BIN)/talkstick models fetch --models $(TEST_MODELS) || true
@@ -64,6 +65,9 @@ bench-display: .venv/.dev browser
 install:
 	@deploy/install $(if $(filter-out no 0 false,$(SYSTEM)),--system) $(if $(filter-out no 0 false,$(DISPLAY_UNIT)),--display)
 
+install-bridge:
+	@deploy/install --bridge
+
 uninstall:
 	@deploy/uninstall
 
@@ -80,6 +84,12 @@ networks: .venv/.run
 browser:
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
 		deploy/need-packages $$(. /etc/os-release; [ "$$ID" = ubuntu ] && echo chromium-browser || echo chromium)
+
+# For the bridge's tests. From Debian 13 on, promtool is a package of its own.
+.venv/building/.unpacked: | .venv/.dev
+	@deploy/need-packages --lists
+	@tests/support/unpack-packages $(@D) mosquitto $$(apt-cache show promtool 2>/dev/null | grep -q ^Version && echo promtool || echo prometheus)
+	@touch $@
 
 .venv/.run: pyproject.toml requirements.lock
 	@deploy/make-venv .venv --editable .

@@ -12,6 +12,7 @@ system_unit=${DESTDIR:-}/etc/systemd/system/talkstick.service
 system_config=${DESTDIR:-}/etc/talkstick/config.toml
 system_data=${DESTDIR:-}/var/lib/talkstick
 system_cache=${DESTDIR:-}/var/cache/talkstick
+system_runtime=${DESTDIR:-}/run/talkstick
 
 user_program=$HOME/.local/lib/talkstick
 user_command=$HOME/.local/bin/talkstick
@@ -19,6 +20,8 @@ user_units=${XDG_CONFIG_HOME:-$HOME/.config}/systemd/user
 user_unit=$user_units/talkstick.service
 display_unit=$user_units/talkstick-display.service
 user_config=${XDG_CONFIG_HOME:-$HOME/.config}/talkstick/config.toml
+bridge_unit=$user_units/talkstick-bridge.service
+bridge_config=${XDG_CONFIG_HOME:-$HOME/.config}/talkstick/bridge.env
 user_data=${XDG_DATA_HOME:-$HOME/.local/share}/talkstick
 user_cache=${XDG_CACHE_HOME:-$HOME/.cache}/talkstick
 
@@ -38,4 +41,5 @@ as_root() {
 under_sudo() { [[ $(id -u) == 0 && ${SUDO_USER:-root} != root ]]; }
 
 # After `su`, and in some SSH set-ups, nothing has told systemctl where the user's manager is.
-user_systemctl() { XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-/run/user/$(id -u)} systemctl --user "$@"; }
+user_runtime() { echo "${XDG_RUNTIME_DIR:-${DESTDIR:-}/run/user/$(id -u)}"; }
+user_systemctl() { XDG_RUNTIME_DIR=$(user_runtime) systemctl --user "$@"; }

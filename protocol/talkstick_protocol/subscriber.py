@@ -1,10 +1,12 @@
 """A typed subscriber to one room or several, which reconnects and says what it missed."""
 
+import math
+import selectors
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Self, cast
 
 import zmq
 from zmq.utils.monitor import recv_monitor_message
@@ -15,7 +17,16 @@ from .wire import MAX_EVENT_BYTES, TOPICS, decode
 
 QUIET_SECONDS = 2.5  # The daemon sends `state` every second.
 
-_KEYS_REFUSED = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
+_REASONS: dict[int, str] = {
+    zmq.EVENT_DISCONNECTED: "the connection closed",
+    zmq.EVENT_HANDSHAKE_FAILED_AUTH: "the keys were not accepted",
+    zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL: "the keys were not accepted",
+    zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL: "the daemon hung up; it may not serve this account, or need a key",
+}
+# A feed is tried every 100 ms, or less often where that would make more attempts than this in all.
+_MOST_ATTEMPTS_A_SECOND = 200
+_SOCKETS_A_FEED = 6  # its own and the two ends of its monitor, twice while it is opened anew
+_POLLIN = int(zmq.POLLIN)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,8 +95,16 @@ Notice = Loss | Restart | NoFeed | Unreadable
 class _Connection:
     """One feed's socket, and the counts by which loss is noticed."""
 
-    def __init__(self, context: zmq.Context[zmq.Socket[bytes]], feed: Feed, quiet_seconds: float) -> None:
-        self._context, self._feed, self._quiet_seconds = context, feed, quiet_seconds
+    def __init__(
+        self,
+        context: zmq.Context[zmq.Socket[bytes]],
+        selector: selectors.BaseSelector,
+        feed: Feed,
+        quiet_seconds: float,
+    ) -> None:
+        self._context, self._selector = context, selector
+        self._feed, self._quiet_seconds = feed, quiet_seconds
+        self.endpoint = feed.endpoint
         self._instance: str | None = None
         self._seqs: dict[str, int] = {}
         self._reported = False
@@ -97,7 +116,9 @@ class _Connection:
         self.socket.ipv6 = "[" in self._feed.endpoint
         self.socket.maxmsgsize = MAX_EVENT_BYTES
         self.socket.subscribe(b"")
-        self.monitor = self.socket.get_monitor_socket(zmq.EVENT_DISCONNECTED | _KEYS_REFUSED)
+        self.monitor = self.socket.get_monitor_socket(sum(_REASONS))
+        for socket in (self.socket, self.monitor):
+            self._selector.register(socket.FD, selectors.EVENT_READ, self)
         self.deadline = time.monotonic() + self._quiet_seconds
         try:
             if curve := self._feed.curve:
@@ -113,22 +134,27 @@ class _Connection:
             ) from None
 
     def close(self) -> None:
+        for socket in (self.socket, self.monitor):
+            self._selector.unregister(socket.FD)
         self.socket.disable_monitor()
         self.monitor.close(linger=0)
         self.socket.close()
 
-    def read(self) -> Iterator[Event | Notice]:
-        """Whatever is due now. Queued events come before the news that their sender has gone."""
-        if self.socket.poll(0):
-            yield from self._received(self.socket.recv_multipart())
-        elif self.monitor.poll(0):
-            refused = recv_monitor_message(self.monitor)["event"] & _KEYS_REFUSED
-            yield from self._gone("the keys were not accepted" if refused else "the connection closed")
-        elif time.monotonic() >= self.deadline:
-            yield from self._gone("the daemon does not answer")
+    def read(self) -> list[Event | Notice] | None:
+        """The next thing that is due, or None. Queued events come before the news that their sender has gone.
+
+        ZeroMQ's descriptors announce only a change: they can be waited on once this has given None.
+        """
+        if _has_message(self.socket):
+            return list(self._received(self.socket.recv_multipart()))
+        if _has_message(self.monitor):
+            return list(self._gone(_REASONS[recv_monitor_message(self.monitor)["event"]]))
+        if time.monotonic() >= self.deadline:
             # ZeroMQ does not reconnect after a refusal or an oversized message, nor notice a dead link.
             self.close()
             self._open()
+            return list(self._gone("the daemon does not answer"))
+        return None
 
     def _gone(self, reason: str) -> Iterator[NoFeed]:
         if not self._reported:
@@ -167,49 +193,106 @@ class _Connection:
         return missed
 
 
+def _has_message(socket: zmq.Socket[bytes]) -> bool:
+    return bool(cast(int, socket.get(zmq.EVENTS)) & _POLLIN)
+
+
 class Subscriber:
     """Events from every feed, in order within each, with a `Notice` where something went wrong.
 
-    Tell rooms apart by `event.room`. Like a ZeroMQ socket, a subscriber belongs to one thread.
+    Iterate with `for` or `async for`. Tell rooms apart by `event.room`, or by `source`. Like a ZeroMQ socket,
+    a subscriber belongs to one thread, and there to one task. An event costs the same however many feeds.
     """
 
     def __init__(self, *feeds: str | Feed, quiet_seconds: float = QUIET_SECONDS) -> None:
+        self.source = ""
+        """The endpoint that the last event or notice came from."""
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
+        self._context.set(zmq.MAX_SOCKETS, 1024 + _SOCKETS_A_FEED * len(feeds))
+        self._context.setsockopt(zmq.RECONNECT_IVL, max(100, 1000 * len(feeds) // _MOST_ATTEMPTS_A_SECOND))
+        self._selector = selectors.DefaultSelector()
         self._connections: list[_Connection] = []
-        self._ready: deque[Event | Notice] = deque()
+        self._ready: deque[tuple[str, Event | Notice]] = deque()
         try:
             for feed in feeds or (DEFAULT_ENDPOINT,):
                 where = Feed(feed) if isinstance(feed, str) else feed
-                self._connections.append(_Connection(self._context, where, quiet_seconds))
+                self._connections.append(_Connection(self._context, self._selector, where, quiet_seconds))
         except UnreachableError:
             self.close()
             raise
+        self._stirring = dict.fromkeys(self._connections)  # those that may have something, in order
+        self._first_deadline = 0.0
 
     def receive(self, timeout: float | None = None) -> Event | Notice | None:
         """The next event or notice, or None if there is none within `timeout` seconds."""
-        give_up = float("inf") if timeout is None else time.monotonic() + timeout
+        give_up = math.inf if timeout is None else time.monotonic() + timeout
         while not self._ready:
-            poller = zmq.Poller()
-            for connection in self._connections:
-                poller.register(connection.socket, zmq.POLLIN)
-                poller.register(connection.monitor, zmq.POLLIN)
-            wake = min(give_up, *(connection.deadline for connection in self._connections))
-            poller.poll(max(0, round(1000 * (wake - time.monotonic()))))
-            for connection in self._connections:
-                self._ready.extend(connection.read())
+            self._collect(give_up)
             if not self._ready and time.monotonic() >= give_up:
                 return None
-        return self._ready.popleft()
+        self.source, item = self._ready.popleft()
+        return item
+
+    async def receive_async(self) -> Event | Notice:
+        """The next event or notice. Cancelling the wait, as `asyncio.timeout` does, loses none."""
+        import asyncio
+
+        loop, stirred = asyncio.get_running_loop(), asyncio.Event()
+        await asyncio.sleep(0)  # A feed that is never idle must not starve the other tasks.
+        while (item := self.receive(0)) is None:
+            # epoll and kqueue can be waited on as a whole.
+            whole = getattr(self._selector, "fileno", None)
+            descriptors = [whole()] if whole else list(self._selector.get_map())
+            stirred.clear()
+            timer = loop.call_later(self._patience(math.inf), stirred.set)
+            try:
+                for descriptor in descriptors:
+                    loop.add_reader(descriptor, stirred.set)
+                await stirred.wait()
+            finally:
+                timer.cancel()
+                for descriptor in descriptors:
+                    loop.remove_reader(descriptor)
+        return item
 
     def __iter__(self) -> Iterator[Event | Notice]:
         while (item := self.receive()) is not None:
             yield item
 
+    async def __aiter__(self) -> AsyncIterator[Event | Notice]:
+        while True:
+            yield await self.receive_async()
+
+    def _patience(self, give_up: float) -> float:
+        return 0 if self._stirring else max(0, min(give_up, self._first_deadline) - time.monotonic())
+
+    def _collect(self, give_up: float) -> None:
+        """Wait for anything to stir, and take one message from each feed that has."""
+        for key, _ in self._selector.select(self._patience(give_up)):
+            self._stirring[key.data] = None
+        # Deadlines only move on, so none can pass before the first of them as last seen.
+        if overdue := (now := time.monotonic()) >= self._first_deadline:
+            self._stirring |= dict.fromkeys(each for each in self._connections if each.deadline <= now)
+        for connection in list(self._stirring):
+            if (items := connection.read()) is None:
+                del self._stirring[connection]
+            else:
+                self._ready.extend((connection.endpoint, item) for item in items)
+        if overdue:
+            self._first_deadline = min(each.deadline for each in self._connections)
+
     def close(self) -> None:
         """Release the sockets."""
         while self._connections:
             self._connections.pop().close()
+        self._selector.close()
         self._context.term()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()
 
     def __enter__(self) -> Self:
         return self

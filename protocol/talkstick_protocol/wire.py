@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import Annotated, get_args
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from .errors import ProtocolError, first_fault
 from .events import Event
 
 MAX_EVENT_BYTES = 4 * 2**20
 TOPICS: tuple[str, ...] = tuple(kind.model_fields["type"].default for kind in get_args(Event))
-EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+EVENT: TypeAdapter[Event] = TypeAdapter(
+    Annotated[Event, Field(discriminator="type")], config=ConfigDict(defer_build=True)
+)
 
 
 def to_json(event: Event) -> str:

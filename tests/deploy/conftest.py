@@ -30,6 +30,9 @@ class Machine:
             shutil.copy(PROJECT / name, self.project)
         for name in ("make-venv", "demo"):
             shutil.copy(STAND_IN, self.project / "deploy" / name)
+        (self.project / "tests/support").mkdir(parents=True)
+        for name in ("unpack-packages", "virtual-mic-pipewire"):
+            shutil.copy(STAND_IN, self.project / "tests/support" / name)
         (folder / "facts/groups").write_text("room")
         self.units = self.home / ".config/systemd/user"
         self.system_unit = self.root / "etc/systemd/system/talkstick.service"

@@ -1,5 +1,8 @@
 """`make install` and `make uninstall`."""
 
+import re
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -63,6 +66,8 @@ def test_uninstall_leaves_exactly_the_users_data_and_can_be_repeated(machine, fl
     data = machine.root / "var/lib/talkstick" if flags else machine.home
     people = write(data / ".local/share/talkstick/people.sqlite3", "voices")
     kept = {path: text for path, text in machine.files().items() if path.name in (people.name, "config.toml")}
+    runtime = machine.root / ("run" if flags else "run/user/1000")
+    write(runtime / "talkstick/records/records.sqlite3", "names")
 
     machine.make("uninstall")
 
@@ -147,3 +152,32 @@ def test_the_system_unit_is_not_installed_beside_the_user_unit(machine):
 def test_without_root_or_sudo_it_names_the_command_to_run(machine):
     (machine.folder / "bin/sudo").unlink()
     assert "run this as root, then try again: apt-get update" in machine.make("install", succeeds=False)
+
+
+@pytest.mark.parametrize("daemon", [None, [], ["SYSTEM=yes"]])
+def test_the_bridge_is_installed_with_or_without_a_daemon_and_keeps_its_private_settings(machine, daemon):
+    if daemon is not None:
+        machine.make("install", *daemon)
+    machine.make("install-bridge")
+    unit, arguments = (
+        machine.units / "talkstick-bridge.service",
+        machine.home / ".config/talkstick/bridge.env",
+    )
+    command = re.search(r"ExecStart=(.*) bridge", unit.read_text())[1].replace("%h", str(machine.home))
+    assert Path(command).exists()
+    assert any(path.name == "talkstick.service" for path in machine.files()) == (daemon is not None)
+    assert arguments.stat().st_mode & 0o777 == 0o600
+
+    arguments.write_text("ARGUMENTS=--names\n")
+    machine.make("install-bridge" if daemon is None else "install")
+    assert "systemctl --user restart talkstick-bridge.service" in machine.calls
+    machine.make("uninstall")
+    assert (unit.exists(), arguments.read_text()) == (False, "ARGUMENTS=--names\n")
+
+
+def test_a_python_without_venv_gets_the_package_of_its_own_version(machine):
+    shutil.copy(Path(__file__).parents[2] / "deploy/make-venv", machine.project / "deploy")
+    for module in ("ensurepip", "venv"):
+        write(machine.folder / f"hidden/{module}.py", "raise ImportError")
+    machine.make("run", f"PYTHON={sys.executable}", PYTHONPATH=machine.folder / "hidden", succeeds=False)
+    assert machine.called("apt-get")[-1].endswith(f" python3.{sys.version_info.minor}-venv")

@@ -78,3 +78,14 @@ def test_the_example_configuration_sets_nothing_and_each_line_can_be_switched_on
     changed = {key for key, value in settings.load(home.config) if value != defaults[key]}
     # The other lines show their defaults.
     assert changed == {"room", "device", "max_speakers", "control_socket", "control_group"}
+
+
+def test_the_system_unit_loads_the_sound_module_before_it_looks_for_the_devices():
+    for key in ("Wants", "After"):
+        assert re.search(f"^{key}=.*modprobe@snd.service", SYSTEM_UNIT.read_text(), re.MULTILINE)
+
+
+@pytest.mark.parametrize("unit", [USER_UNIT, SYSTEM_UNIT], ids=name)
+def test_systemd_does_not_clear_the_runtime_folder_and_its_records_at_a_stop(unit):
+    text = unit.read_text()
+    assert "\nRuntimeDirectory=" not in text or "\nRuntimeDirectoryPreserve=yes\n" in text

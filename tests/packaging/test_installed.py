@@ -1,6 +1,7 @@
 """Talkstick as users get it: installed outside the checkout, with none of the development packages."""
 
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -15,6 +16,7 @@ from bench.corpus import read_rttm
 from bench.measures.timelines import annotate
 from talkstick.audio.files import stated_seconds
 from tests.support.daemon import PATIENCE_SECONDS, Listener
+from tests.support.scripted_room import ScriptedRoom
 
 PROJECT = Path(__file__).parents[2]
 PACKAGES = [PROJECT / "daemon/talkstick", PROJECT / "protocol/talkstick_protocol"]
@@ -129,3 +131,26 @@ def test_the_daemon_runs_with_a_read_only_install_and_home(from_wheel, home, mic
             finally:
                 daemon.terminate()
     assert daemon.returncode == 0
+
+
+@pytest.mark.parametrize("source", ["folder", "git"])
+def test_the_protocol_is_installed_alone_and_follows_a_room(source, tmp_path, home):
+    if source == "git" and not (PROJECT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    wanted = PROJECT / "protocol" if source == "folder" else f"git+{PROJECT.as_uri()}#subdirectory=protocol"
+    program = """
+import asyncio, importlib.metadata, importlib.util, sys
+from talkstick_protocol import State, Subscriber
+
+async def main():
+    async with Subscriber(sys.argv[1]) as subscriber:
+        async for item in subscriber:
+            if isinstance(item, State):
+                return item.room
+
+print(asyncio.run(main()), importlib.util.find_spec("talkstick"), *importlib.metadata.requires("talkstick-protocol"))
+"""
+    with ScriptedRoom() as room:
+        command = [install(tmp_path / "venv", wanted) / "bin/python", "-c", program, room.endpoint]
+        said = subprocess.check_output(command, text=True, timeout=PATIENCE_SECONDS, **outside(home))
+    assert re.sub(r">=\S+", "", said) == "Orchard None pydantic pyzmq\n"

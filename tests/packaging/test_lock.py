@@ -19,3 +19,17 @@ def test_each_dependency_is_locked_at_a_version_that_it_allows():
         ]
         assert versions, f"{wanted} is not locked; run `make lock`"
         assert all(version in wanted.specifier for version in versions), wanted
+
+
+def test_the_protocol_alone_is_declared_as_in_the_product_which_never_asks_for_it():
+    product, protocol = (
+        tomllib.loads((folder / "pyproject.toml").read_text())["project"]
+        for folder in (PROJECT, PROJECT / "protocol")
+    )
+    assert (protocol["version"], protocol["requires-python"]) == (
+        product["version"],
+        product["requires-python"],
+    )
+    assert set(protocol["dependencies"]) < set(product["dependencies"])
+    assert (PROJECT / "protocol/LICENSE").read_text() == (PROJECT / "LICENSE").read_text()
+    assert "talkstick" not in str([product["dependencies"], product["optional-dependencies"]])

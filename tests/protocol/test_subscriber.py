@@ -1,3 +1,4 @@
+import asyncio
 import re
 import subprocess
 import sys
@@ -146,3 +147,56 @@ def test_the_manuals_plain_subscriber_works(room):
             assert "Orchard 4.0 ['8', '7']\n" in process.stdout
         finally:
             process.kill()
+
+
+def test_async_for_gives_every_event_in_order_however_often_the_wait_is_cancelled(room):
+    async def speak():
+        for number in range(200):
+            room.say(str(number), seconds=1)
+            await asyncio.sleep(number % 3 / 1000)
+
+    async def follow():
+        async with Subscriber(room.endpoint, quiet_seconds=PATIENT) as subscriber, asyncio.timeout(PATIENT):
+            async for item in subscriber:
+                if isinstance(item, History):
+                    break
+            speaking, heard, cancelled = asyncio.create_task(speak()), [], 0
+            while len(heard) < 200 or not cancelled:
+                try:
+                    item = await asyncio.wait_for(subscriber.receive_async(), 0.001)
+                    heard += item.speakers if isinstance(item, SpeakerLabel) else ()
+                except TimeoutError:
+                    cancelled += 1
+            await speaking
+            return heard, subscriber.source
+
+    assert asyncio.run(follow()) == ([str(number) for number in range(200)], room.endpoint)
+
+
+def test_async_for_notices_a_missing_daemon_and_its_return_without_spinning(monkeypatch):
+    endpoint, looks = f"tcp://127.0.0.1:{free_port()}", []
+    collect = Subscriber._collect
+    monkeypatch.setattr(Subscriber, "_collect", lambda *given: looks.append(collect(*given)))
+
+    async def follow():
+        async with Subscriber(endpoint, quiet_seconds=0.5) as subscriber, asyncio.timeout(PATIENT):
+            items = aiter(subscriber)
+            assert isinstance(await anext(items), NoFeed)
+            assert len(looks) < 30
+            with ScriptedRoom(endpoint):
+                assert isinstance(await anext(items), State)
+
+    asyncio.run(follow())
+
+
+def test_a_room_that_never_stops_holds_up_no_other(room):
+    with (
+        ScriptedRoom(room="Attic") as attic,
+        Subscriber(room.endpoint, attic.endpoint, quiet_seconds=PATIENT) as subscriber,
+    ):
+        until(subscriber, History), until(subscriber, History)
+        for _ in range(500):
+            room.say("1", seconds=1)
+        attic.say("2")
+        time.sleep(0.5)
+        assert "Attic" in [until(subscriber, SpeakerLabel)[-1].room for _ in range(10)]
