@@ -13,6 +13,7 @@ MAX_SAMPLE_SECONDS = 60
 SAMPLE_RATE = 16_000
 DEFAULT_RECORDING_SECONDS = 15.0
 NEW_SPEAKER = "new"
+SHORT_ID_CHARACTERS = 8  # of a meeting's id, where people read it
 Z85_KEY = r"^[0-9a-zA-Z.:+=^!/*?&<>()\[\]{}@%$#-]{40}$"
 
 # Direction overrides and isolates would reorder the text around a name.
@@ -138,6 +139,17 @@ class EnrollFromMicrophone(Request):
     """Without it, a name that is enrolled already is refused."""
 
 
+class AnnounceSample(Request):
+    """The sender is recording a sample itself. `state` says so, and it starts no meeting.
+
+    Answered when the time is over, or refused as soon as listening is paused or someone stops the sample.
+    """
+
+    command: Literal["enroll.announce"] = "enroll.announce"
+    name: PersonName
+    seconds: float = Field(gt=0, le=2 * MAX_SAMPLE_SECONDS)
+
+
 class StopSample(Request):
     """Break off the sample that is being recorded, whoever asked for it. Nothing of it is stored."""
 
@@ -169,9 +181,16 @@ class RenamePerson(Request):
 
 
 class ForgetPerson(Request):
-    """Erase an enrolled person's name, sample and voiceprint."""
+    """Erase an enrolled person's name, sample and voiceprint, and take the name out of the records."""
 
     command: Literal["people.forget"] = "people.forget"
+    name: PersonName
+
+
+class ForgetInRecords(Request):
+    """Take a name out of the records, and leave the people store alone. `message` is empty if none had it."""
+
+    command: Literal["meeting.forget"] = "meeting.forget"
     name: PersonName
 
 
@@ -208,11 +227,13 @@ Command = (
     | DeleteMeeting
     | Export
     | EnrollFromMicrophone
+    | AnnounceSample
     | StopSample
     | EnrollFromSample
     | ListPeople
     | RenamePerson
     | ForgetPerson
+    | ForgetInRecords
     | AddKey
     | RemoveKey
     | ListKeys
@@ -262,6 +283,8 @@ class Meetings(Model):
 
     reply: Literal["meetings"] = "meetings"
     meetings: tuple[Summary, ...]
+    problems: tuple[str, ...] = ()
+    """Why some may be missing."""
 
 
 class Person(Model):

@@ -8,9 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from .commands import (
+    AnnounceSample,
     Command,
     Done,
     EnrollFromMicrophone,
@@ -39,8 +40,9 @@ TIMEOUT_SECONDS = 10.0
 HANG_UP_SECONDS = 0.05
 VOICEPRINT_SECONDS = 30.0  # Allowed on top, for a slow machine to make a voiceprint.
 
-COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="command")])
-REPLY: TypeAdapter[Reply] = TypeAdapter(Annotated[Reply, Field(discriminator="reply")])
+_LAZY = ConfigDict(defer_build=True)
+COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="command")], config=_LAZY)
+REPLY: TypeAdapter[Reply] = TypeAdapter(Annotated[Reply, Field(discriminator="reply")], config=_LAZY)
 
 _R = TypeVar("_R", Done, Status, Exported, Meetings, People, Keys)
 
@@ -125,7 +127,11 @@ class ControlClient:
 
     def meetings(self, limit: int | None = None) -> tuple[Summary, ...]:
         """The meeting in progress and those that are kept, newest first."""
-        return self._ask(ListMeetings(limit=limit), Meetings).meetings
+        return self.listing(limit).meetings
+
+    def listing(self, limit: int | None = None) -> Meetings:
+        """Like `meetings`, with the whole reply."""
+        return self._ask(ListMeetings(limit=limit), Meetings)
 
     def people(self) -> tuple[Person, ...]:
         """Everyone who has enrolled."""
@@ -145,7 +151,7 @@ class ControlClient:
 
     def _exchange(self, command: Command, hang_up: threading.Event | None) -> bytes:
         timeout = self._timeout
-        if isinstance(command, EnrollFromMicrophone):
+        if isinstance(command, EnrollFromMicrophone | AnnounceSample):
             timeout += command.seconds
         if isinstance(command, EnrollFromMicrophone | EnrollFromSample):
             timeout += VOICEPRINT_SECONDS

@@ -14,7 +14,9 @@ Seconds = Annotated[float, Field(ge=0)]
 class Model(BaseModel):
     """Immutable, finite, and deaf to fields that a later version adds."""
 
-    model_config = ConfigDict(frozen=True, extra="ignore", allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        frozen=True, extra="ignore", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
 
 
 class Turn(Model):

@@ -1,12 +1,14 @@
 """A meeting's record as data."""
 
-from pydantic import AwareDatetime
+from typing import Literal
+
+from pydantic import AwareDatetime, Field
 
 from .events import Model, RosterEntry, Seconds, Turn
 
 
-class Record(Model):
-    """Who spoke when in one meeting."""
+class Heading(Model):
+    """What both forms of a record begin with."""
 
     room: str
     meeting: str | None
@@ -16,8 +18,39 @@ class Record(Model):
     ended: bool = False
     since: Seconds = 0.0
     """Above zero if the meeting was so long that earlier turns were let go. The roster covers them too."""
+
+
+class Record(Heading):
+    """Who spoke when in one meeting."""
+
     roster: tuple[RosterEntry, ...]
     turns: tuple[Turn, ...]
+
+
+class DocumentSpeaker(RosterEntry):
+    """A speaker, with their part in the meeting."""
+
+    share: float = Field(ge=0, le=1)
+    """Of everyone's talk time."""
+    turns: int = Field(ge=0)
+
+
+class DocumentTurn(Model):
+    """One person's unbroken speech. Turns of different people may overlap."""
+
+    start: Seconds
+    end: Seconds
+    speaker: str
+    name: str | None
+
+
+class Document(Heading):
+    """A record as `talkstick meeting export`, `talkstick file` and the display write it in JSON."""
+
+    v: Literal[1] = 1
+    speakers: list[DocumentSpeaker]
+    turns: list[DocumentTurn]
+    """By start."""
 
 
 class Summary(Model):

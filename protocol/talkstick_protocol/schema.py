@@ -1,11 +1,13 @@
-"""The JSON Schema of events, commands and replies. `python -m talkstick_protocol.schema` prints it."""
+"""JSON Schemas. `python -m talkstick_protocol.schema [record]` prints that of the wire, or of an export."""
 
+import argparse
 import json
 
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 from .control import COMMAND, REPLY
+from .record import Document
 from .wire import EVENT
 
 
@@ -30,5 +32,14 @@ def schema() -> dict[str, object]:
     }
 
 
+def record_schema() -> dict[str, object]:
+    """A document that validates an exported record."""
+    document = Document.model_json_schema()
+    document["required"].insert(0, "v")
+    return {"$schema": GenerateJsonSchema.schema_dialect, **document, "title": "Talkstick record, version 1"}
+
+
 if __name__ == "__main__":
-    print(json.dumps(schema(), indent=2))
+    parser = argparse.ArgumentParser(description="Print a JSON Schema.")
+    parser.add_argument("of", nargs="?", choices=["protocol", "record"], default="protocol")
+    print(json.dumps(record_schema() if parser.parse_args().of == "record" else schema(), indent=2))

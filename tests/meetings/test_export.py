@@ -1,17 +1,20 @@
 import csv
 import io
 import json
+from pathlib import Path
 
+import jsonschema
 import pytest
 from pyannote.database.util import load_rttm
 
 from talkstick.meetings.export import Format, render
 from talkstick_protocol import Record
+from talkstick_protocol.schema import record_schema
 
 AWKWARD = ['<b>"Al" & Co</b>', "a --> b", "=1+1", "Mary Ann", "李\u3000明", "<NA>", '"', "a,b;;c", "x\n\ny"]
 
 
-def record(first="Maria", second=None):
+def record(first="Maria", second=None, remote=False):
     turns = [(0, 2, "1"), (2, 3, "2", "1"), (3, 4, "2"), (5, 6, "unknown"), (3599.9996, 3601, "1")]
     return Record(
         room="Orchard",
@@ -20,7 +23,7 @@ def record(first="Maria", second=None):
         seconds=3700,
         roster=[
             {"speaker": "1", "name": first, "seconds": 4},
-            {"speaker": "2", "name": second, "seconds": 2},
+            {"speaker": "2", "name": second, "seconds": 2, "remote": remote},
         ],
         turns=[{"start": start, "end": end, "speakers": speakers} for start, end, *speakers in turns],
     )
@@ -64,7 +67,7 @@ def test_json_has_names_talk_time_and_turns(name):
 
 @pytest.mark.parametrize("name", [name for name in AWKWARD if name[0] != "="])
 def test_csv_gives_a_name_back(name):
-    assert rows(render(record(name), Format.CSV))[1] == ["0.0", "3.0", "3.0", "1", name, "4.0", "2"]
+    assert rows(render(record(name), Format.CSV))[1] == ["0.0", "3.0", "3.0", "1", name, "4.0", "2", "0"]
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "a;=1+1"])
@@ -87,3 +90,26 @@ def test_a_meeting_without_speech_is_still_a_record():
     assert (render(empty, Format.RTTM), render(empty, Format.VTT)) == ("", "WEBVTT\n")
     assert len(rows(render(empty, Format.CSV))) == 1
     assert json.loads(render(empty, Format.JSON))["turns"] == []
+
+
+def test_every_format_marks_who_is_remote():
+    call = record(second="Ola", remote=True)
+    assert [entry["remote"] for entry in json.loads(render(call, Format.JSON))["speakers"]] == [False, True]
+    assert [row[-1] for row in rows(render(call, Format.CSV))] == ["remote", "0", "1", "0"]
+    assert [line.split()[7] for line in render(call, Format.RTTM).splitlines()] == [
+        "Maria",
+        "Ola_(remote)",
+        "Maria",
+    ]
+    assert "<v Ola>Ola (remote)\n" in render(call, Format.VTT)
+    assert "<v Maria>Maria\n" in render(call, Format.VTT)
+
+
+def test_the_json_fits_the_published_schema():
+    published = json.loads((Path(__file__).parents[2] / "docs/record.schema.json").read_text())
+    assert published == record_schema()
+    document = json.loads(render(record(), Format.JSON))
+    jsonschema.validate(document, published)
+    del document["turns"][0]["speaker"]
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(document, published)

@@ -83,7 +83,8 @@ def test_a_meeting_from_its_first_word_to_its_record(home, microphone, listener,
     # Nothing of it has reached the disk, and the log has a few lines of text.
     assert ControlClient(home.control_socket).export().meeting == end["meeting"]
     assert daemon.stop() == 0
-    written = {path.name for path in home.folder.rglob("*") if path.is_file() and path.stat().st_size}
+    files = (path for path in home.folder.rglob("*") if path.is_file() and path.stat().st_size)
+    written = {path.name for path in files if path.parent != home.control_socket.parent / "records"}
     assert written == {"log", "record.CSV"}
     assert len(daemon.log) < 4000
     assert "Zoë" not in daemon.log

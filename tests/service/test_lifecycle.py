@@ -50,21 +50,23 @@ def test_a_worker_that_hangs_lags_or_dies_is_not_hidden(home, microphone, listen
     assert "array(" not in daemon.log
 
 
-def test_a_pause_counts_as_silence_and_sigint_sends_the_last_events(home, listener, demo_path):
-    home.config.write_text("meeting_silence_seconds = 2\n")
+def test_a_pause_ends_no_meeting_and_sigint_sends_the_last_events(home, listener, demo_path):
+    home.config.write_text("meeting_silence_seconds = 3\n")
     daemon, control = home.daemon("--input", demo_path), ControlClient(home.control_socket)
-    first = listener.wait_for("speaker.label")["meeting"]
+    first = listener.wait_for("speaker.floor")["meeting"]
     control.do(Pause())
-    listener.wait_for("meeting.end", meeting=first, reason="silence")
+    control.do(Pause())
+    paused = listener.wait_for("state", audio="paused")
+    wait_until(lambda: listener.wait_for("state", audio="paused", meeting=first)["at"] > paused["at"] + 4)
     control.do(Resume())
-    second = listener.wait_for("meeting.start")["meeting"]
-    assert second != first
+    listener.wait_for("state", audio="ok", meeting=first)
 
     limits = Path(f"/proc/{daemon.process.pid}/limits").read_text()
     assert "Max core file size 0 0 bytes" in " ".join(limits.split())
     daemon.read_notices()
     assert daemon.stop(signal.SIGINT) == 0
-    listener.wait_for("meeting.end", meeting=second, reason="shutdown")
+    listener.wait_for("meeting.end", reason="shutdown")
+    listener.wait_for("state", stopping=True, meeting=None)
     assert "STOPPING=1" in daemon.read_notices()
     assert not home.control_socket.exists()
 

@@ -7,25 +7,29 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from talkstick.cli.common import ConfigOption, ModelsOption, check_models_flag, load_settings, printable
 from talkstick.cli.people import keeper, running_daemon
-from talkstick.engine.interface import Floats
 from talkstick.errors import DeviceError, SettingsError
-from talkstick.people.store import PeopleStore, clean_name, taken
 from talkstick.settings import Settings
-from talkstick_protocol import ControlClient
+from talkstick_protocol import ControlClient, ProtocolError, RefusedError
 from talkstick_protocol.commands import (
     DEFAULT_RECORDING_SECONDS,
     MAX_SAMPLE_SECONDS,
+    AnnounceSample,
     EnrollFromMicrophone,
     EnrollFromSample,
+    Refusal,
 )
 
+if TYPE_CHECKING:
+    from talkstick.engine.interface import Floats
+
 COUNTDOWN_SECONDS = 3
+RESUME = "`talkstick meeting resume` ends that"
 
 
 def enroll(
@@ -45,6 +49,7 @@ def enroll(
 ) -> None:
     """Remember a person's voice, with their consent. The sample is stored until `people forget`."""
     from talkstick.models import adapter
+    from talkstick.people.store import PeopleStore, clean_name, taken
     from talkstick.people.voices import enrol
 
     settings, name = load_settings(config, device=device, models=models), clean_name(name)
@@ -72,8 +77,10 @@ def enroll(
     typer.echo(printable(message))
 
 
-def _sample(settings: Settings, name: str, audio: Path | None, seconds: int) -> Floats:
+def _sample(settings: Settings, name: str, audio: Path | None, seconds: int) -> "Floats":
     """The start of the file, or else a fresh recording."""
+    import numpy as np
+
     from talkstick.audio.devices import find_input
     from talkstick.audio.files import read_all
     from talkstick.audio.microphone import record
@@ -81,37 +88,65 @@ def _sample(settings: Settings, name: str, audio: Path | None, seconds: int) -> 
     if audio:
         return read_all(audio, max_seconds=MAX_SAMPLE_SECONDS)
     find_input(settings.device)  # Nobody should be asked to speak to a microphone that is not there.
-    with _countdown(name, seconds):
-        return record(settings.device, seconds)
+    with _announced(settings, name, seconds) as stop, _countdown(name, seconds, stop):
+        return np.empty(0, np.float32) if stop.is_set() else record(settings.device, seconds)
+
+
+@contextmanager
+def _announced(settings: Settings, name: str, seconds: int) -> Iterator[threading.Event]:
+    """The room's screens show this recording too, and Pause and Stop end it: what this yields is then set."""
+    from talkstick.service.pause import is_paused
+
+    daemon = running_daemon(settings)
+    if daemon.status().audio == "paused" if daemon else is_paused(settings.state):
+        raise DeviceError(f"Listening is paused; {RESUME}.")
+    stop, over, failures = threading.Event(), threading.Event(), list[Exception]()
+
+    def announce(daemon: ControlClient) -> None:
+        try:
+            reply = daemon.ask(AnnounceSample(name=name, seconds=COUNTDOWN_SECONDS + seconds), over)
+            if isinstance(reply, Refusal):
+                raise RefusedError(reply.message, reply.exit_code)
+        except ProtocolError as error:
+            if not over.is_set():
+                failures.append(error)
+                stop.set()
+
+    if daemon:
+        threading.Thread(target=announce, args=(daemon,), daemon=True).start()
+    try:
+        yield stop
+    finally:
+        over.set()
+    if failures:
+        raise failures[0]
 
 
 def _record_by_daemon(daemon: ControlClient, command: EnrollFromMicrophone) -> str:
     """It may have the microphone to itself."""
     if (audio := daemon.status().audio) not in ("ok", "silent"):
-        remedy = (
-            "`talkstick meeting resume` ends that" if audio == "paused" else "`talkstick status` says why"
-        )
+        remedy = RESUME if audio == "paused" else "`talkstick status` says why"
         raise DeviceError(f"The daemon's microphone is {audio}; {remedy}.")
-    with _countdown(command.name, round(command.seconds)):
+    with _countdown(command.name, round(command.seconds), threading.Event()):
         return daemon.do(command)
 
 
-def _as_pcm(samples: Floats) -> bytes:
+def _as_pcm(samples: "Floats") -> bytes:
     """A float recording may pass full scale; it is turned down, not clipped."""
     gain = (2**15 - 1) / max(float(abs(samples).max()), 1.0)
     return (samples * gain).round().astype("<i2").tobytes()
 
 
 @contextmanager
-def _countdown(name: str, seconds: int) -> Iterator[None]:
+def _countdown(name: str, seconds: int, stop: threading.Event) -> Iterator[None]:
     """Count down to the start and then, on a terminal, to the end of the recording that the block makes."""
     typer.echo(
         printable(f"{name}: talk for {seconds} s as you would in a meeting, with nobody else."), err=True
     )
     for left in range(COUNTDOWN_SECONDS, 0, -1):
         typer.echo(f"{left}... ", err=True, nl=False)
-        time.sleep(1)
-    typer.echo("Speak now.", err=True)
+        stop.wait(1)
+    typer.echo("" if stop.is_set() else "Speak now.", err=True)
     end, over = time.monotonic() + seconds, threading.Event()
 
     def show() -> None:

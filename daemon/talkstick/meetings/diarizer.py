@@ -1,6 +1,6 @@
 """The one path from samples to the protocol's events, for the library, `file`, the daemon and benchmarks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from os import PathLike
@@ -49,21 +49,21 @@ class Diarizer:
         max_speakers: int | None = None,
         people: str | PathLike[str] | Mapping[str, Voiceprint] | None = None,
         room: str = "room",
-        started: datetime | None = None,
+        started: datetime | Callable[[], datetime] | None = None,
         wait_for_speech: bool = False,
         endless: bool = False,
         engine: Engine | None = None,
         stamp: Stamper | None = None,
     ) -> None:
         self._rate, self._channels = arguments.rate(rate), arguments.channels(channels)
-        self.started = arguments.moment(started)
-        """The time of the first sample. It is read when the meeting starts."""
+        self._started = started if callable(started) else arguments.moment(started)
         if engine is None:
             method, most = arguments.method(method), arguments.max_speakers(max_speakers)
             models = arguments.models(models)
             engine = create_engine(models, method, max_speakers=most)
         self._engine = engine
-        self.recognise(arguments.people(people, models))
+        if people is not None:
+            self.recognise(arguments.people(people, models))
         self.meeting: Meeting | None = None
         self._stamp = stamp or Stamper(room)
         self._wait_for_speech = wait_for_speech
@@ -182,7 +182,8 @@ class Diarizer:
                 early = [replace(decision, at=at) for decision in self._early]
                 decisions = early + [decision for decision in decisions if decision.at >= at]
             self.meeting = Meeting(self._stamp, self._timeline, origin, self._engine.correct)
-            events.append(self.meeting.start(at, self.started and self.started + timedelta(seconds=origin)))
+            started = self._started() if callable(self._started) else self._started
+            events.append(self.meeting.start(at, started and started + timedelta(seconds=origin)))
         return events + self.meeting.hear(decisions, self._samples / SAMPLE_RATE, self._channels)
 
 

@@ -3,15 +3,15 @@
 import csv
 import html
 import io
-import json
 import re
 from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 
 from talkstick_protocol import UNKNOWN, Record
+from talkstick_protocol.record import Document, DocumentSpeaker, DocumentTurn
 
-JSON_VERSION = 1
+REMOTE = " (remote)"  # after the name, where a format has no field for it
 # Where a spreadsheet would see a formula begin. In many countries it starts a cell at each semicolon.
 FORMULA = re.compile(r'(^|;)(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
 
@@ -73,11 +73,13 @@ def render(record: Record, form: Format, *, file_id: str | None = None) -> str:
 def _rttm(record: Record, file_id: str) -> str:
     recording = _rttm_field(file_id)
     labels: dict[str, str] = {}
-    names = _names(record)
+    names, remote = _names(record), _remote(record)
     lines = []
     for turn in speaker_turns(record):
         if turn.speaker not in labels:
-            label = _rttm_field(names.get(turn.speaker) or f"Speaker {turn.speaker}")
+            label = _rttm_field(
+                (names.get(turn.speaker) or f"Speaker {turn.speaker}") + REMOTE * (turn.speaker in remote)
+            )
             # RTTM has only the label to tell two people of one name apart.
             while label in labels.values():
                 label = f"{label}_{_rttm_field(turn.speaker)}"
@@ -95,19 +97,18 @@ def _rttm_field(text: str) -> str:
 def _json(record: Record) -> str:
     turns, names, shares = speaker_turns(record), _names(record), _shares(record)
     counts = Counter(turn.speaker for turn in turns)
-    document = {
-        "v": JSON_VERSION,
-        **record.model_dump(mode="json", exclude={"roster", "turns"}),
-        "speakers": [
-            entry.model_dump() | {"share": shares[entry.speaker], "turns": counts[entry.speaker]}
+    document = Document(
+        **record.model_dump(exclude={"roster", "turns"}),
+        speakers=[
+            DocumentSpeaker(**entry.model_dump(), share=shares[entry.speaker], turns=counts[entry.speaker])
             for entry in record.roster
         ],
-        "turns": [
-            {"start": turn.start, "end": turn.end, "speaker": turn.speaker, "name": names.get(turn.speaker)}
+        turns=[
+            DocumentTurn(start=turn.start, end=turn.end, speaker=turn.speaker, name=names.get(turn.speaker))
             for turn in turns
         ],
-    }
-    return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+    )
+    return document.model_dump_json(indent=2) + "\n"
 
 
 def _csv(record: Record) -> str:
@@ -118,11 +119,16 @@ def _csv(record: Record) -> str:
     # Without the byte order mark, Excel garbles every name that is not ASCII.
     text.write("\ufeff")
     table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    table.writerow(["start", "end", "seconds", "speaker", "name", "speaker_seconds", "speaker_turns"])
+    table.writerow(
+        ["start", "end", "seconds", "speaker", "name", "speaker_seconds", "speaker_turns", "remote"]
+    )
+    remote = _remote(record)
     for turn in turns:
         times = [turn.start, turn.end, round(turn.end - turn.start, 3)]
         who = [_cell(turn.speaker), _cell(names.get(turn.speaker, ""))]
-        table.writerow([*times, *who, totals.get(turn.speaker, 0.0), counts[turn.speaker]])
+        table.writerow(
+            [*times, *who, totals.get(turn.speaker, 0.0), counts[turn.speaker], int(turn.speaker in remote)]
+        )
     return text.getvalue()
 
 
@@ -138,14 +144,16 @@ def _vtt(record: Record) -> str:
         # Escaping ">" also rules out "-->", and one line cannot hold the blank line that ends a cue.
         return html.escape(" ".join((names.get(speaker) or f"Speaker {speaker}").split()), quote=False)
 
+    labels, remote = {speaker: label(speaker) for speaker in counts}, _remote(record)
     blocks = ["WEBVTT"]
     blocks += [
-        f"NOTE {label(entry.speaker)}: talk time {entry.seconds:.1f} s, turns {counts[entry.speaker]}"
+        f"NOTE {label(entry.speaker)}{REMOTE * entry.remote}: "
+        f"talk time {entry.seconds:.1f} s, turns {counts[entry.speaker]}"
         for entry in record.roster
     ]
     for turn in turns:
-        who = label(turn.speaker)
-        blocks.append(f"{_timestamp(turn.start)} --> {_timestamp(turn.end)}\n<v {who}>{who}")
+        who, mark = labels[turn.speaker], REMOTE * (turn.speaker in remote)
+        blocks.append(f"{_timestamp(turn.start)} --> {_timestamp(turn.end)}\n<v {who}>{who}{mark}")
     return "\n\n".join(blocks) + "\n"
 
 
@@ -156,6 +164,10 @@ def _timestamp(seconds: float) -> str:
 
 def _names(record: Record) -> dict[str, str]:
     return {entry.speaker: entry.name for entry in record.roster if entry.name}
+
+
+def _remote(record: Record) -> set[str]:
+    return {entry.speaker for entry in record.roster if entry.remote}
 
 
 def _shares(record: Record) -> dict[str, float]:

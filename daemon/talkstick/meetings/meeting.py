@@ -104,6 +104,10 @@ class Meeting:
         self._note_speech(self.timeline.speakers, self.timeline.at)
         return events
 
+    def excuse_silence(self) -> None:
+        """Nobody was being listened to, so silence counts from now."""
+        self._last_voice = self._last_speech = self.timeline.at
+
     def name(self, speaker: str, name: str | None) -> list[Event]:
         """Name a speaker by hand, or with None take their name away. Recognition does not undo either."""
         self._names.give(self._corrections.present(speaker), name)

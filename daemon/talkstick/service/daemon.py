@@ -12,12 +12,15 @@ from pathlib import Path
 import structlog
 
 from talkstick.errors import TalkstickError
+from talkstick.meetings.records import Records
 from talkstick.meetings.room import Room
 from talkstick.methods import create_engine, warm_up
 from talkstick.models import adapter
 from talkstick.people.store import PeopleStore
 from talkstick.service.commands import Commands
 from talkstick.service.enrolled import Enrolled
+from talkstick.service.enrolling import Enrolling
+from talkstick.service.meetings import Meetings
 from talkstick.service.notify import Systemd
 from talkstick.service.pause import Pause
 from talkstick.service.sources import Microphone, Playback
@@ -69,6 +72,8 @@ def run(settings: Settings, recording: Path | None = None) -> None:
     with ExitStack() as stack, ExitStack() as event_port:
         server = stack.enter_context(control.control_socket(settings.control_socket, settings.control_group))
         publisher = event_port.enter_context(Publisher(settings))
+        records = Records.of(settings)
+        records.open()
 
         models = adapter.load(settings.models, strict=False)
         log.info(
@@ -81,12 +86,11 @@ def run(settings: Settings, recording: Path | None = None) -> None:
         for problem in models.problems:
             log.error("going on without a model file", reason=problem)
         warm_up(models, settings.method)
-        room = Room(
-            partial(create_engine, models, settings.method, max_speakers=settings.max_speakers), settings
-        )
+        new_engine = partial(create_engine, models, settings.method, max_speakers=settings.max_speakers)
+        room = Room(new_engine, settings, records.keep)
 
         def facts() -> dict[str, object]:
-            problems = models.problems + enrolled.problems
+            problems = models.problems + enrolled.problems + records.problems
             return {"method": settings.method.value, "models": models.in_use, "problems": problems}
 
         worker = Worker(room, source, publisher, bell, systemd, facts)
@@ -97,11 +101,14 @@ def run(settings: Settings, recording: Path | None = None) -> None:
 
         threads = Threads()
         threads.start("people", enrolled.run)
+        threads.start("records", records.run)
         threads.start("input", source.run)
         pause.restore()
         working = threads.start("worker", worker.run)
         server.listen()
-        commands = Commands(worker, pause, enrolled, KeyFolder(settings.keys))
+        commands = Commands(
+            worker, pause, Meetings(worker, records), Enrolling(worker, enrolled), KeyFolder(settings.keys)
+        )
         threads.start("control", partial(control.serve, server, commands))
         if not threads.failure:
             systemd.ready()
@@ -110,6 +117,7 @@ def run(settings: Settings, recording: Path | None = None) -> None:
         systemd.stopping()
         worker.stop("input" if ended == "input" else "shutdown")
         working.join(FLUSH_SECONDS)
+        records.tend(at_once=True)
         source.close(0 if ended == "input" else CLOSE_SECONDS)
         if working.is_alive():
             event_port.pop_all()  # left open: a socket must not be closed under its thread

@@ -39,14 +39,16 @@ class Enrolled:
             self._changed.wait(LOOK_SECONDS)
 
     def look_now(self) -> None:
+        self._stamp = None
         self._changed.set()
 
     def _load(self) -> None:
         try:
             people, self.problems = voiceprints(self.store, self.models), ()
-        except TalkstickError as error:
-            if self.problems == (str(error),):
+        except Exception as error:
+            problem = str(error) if isinstance(error, TalkstickError) else f"{self.store.path}: {error!r}"
+            if self.problems == (problem,):
                 return
-            people, self.problems = {}, (str(error),)
-            log.error("going on without names", reason=str(error))
+            people, self.problems = {}, (problem,)
+            log.error("going on without names", reason=problem)
         self._deliver(people)

@@ -16,6 +16,13 @@ def marker(state_folder: Path) -> Path:
     return state_folder / "paused"
 
 
+def is_paused(state_folder: Path) -> bool:
+    try:
+        return marker(state_folder).exists()
+    except OSError as error:
+        raise FileError(f"{marker(state_folder)}: {error.strerror}") from error
+
+
 class Pause:
     """Opens and closes the source, and remembers the choice as a file in the state folder."""
 
@@ -26,11 +33,7 @@ class Pause:
 
     def restore(self) -> None:
         """At start-up: listen, unless the last run was paused."""
-        try:
-            paused = self._marker.exists()
-        except OSError as error:
-            raise FileError(f"{self._marker}: {error.strerror}") from error
-        if not paused:
+        if not is_paused(self._marker.parent):
             self._source.open(DEVICE_WAIT_SECONDS)
             self._worker.listen(True)
 

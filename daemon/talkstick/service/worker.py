@@ -16,7 +16,7 @@ from talkstick.errors import TalkstickError
 from talkstick.meetings.room import Room
 from talkstick.service.intake import Intake, Sound
 from talkstick.service.notify import Systemd
-from talkstick.service.recording import Recording
+from talkstick.service.recording import PAUSED, Recording
 from talkstick.service.sources import CLOSED, Condition, Source
 from talkstick.transport.publisher import Publisher
 from talkstick_protocol import Event, MeetingEnd, MeetingStart, State, Timing
@@ -24,6 +24,8 @@ from talkstick_protocol import Event, MeetingEnd, MeetingStart, State, Timing
 STATE_SECONDS = 1.0
 TASK_SECONDS = 8.0
 DROP_REPORT_SECONDS = 60.0
+# Whoever has given a sample finishes their sentence, which starts no meeting either.
+AFTER_SAMPLE_SECONDS = 2.0
 
 T = TypeVar("T")
 log = structlog.get_logger()
@@ -52,7 +54,7 @@ class Worker:
         facts: Callable[[], dict[str, object]],
     ) -> None:
         self.room = room
-        self._listening = False
+        self.listening = False
         self.recording: Recording | None = None
         self._source, self._publisher, self._bell = source, publisher, bell
         self._systemd, self._facts = systemd, facts
@@ -60,6 +62,8 @@ class Worker:
         self._tasks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._stop_reason: str | None = None
         self._announced: tuple[str, str | None] | None = None
+        self._shown: tuple[object, ...] = ()
+        self._sample_heard_until = 0.0
         self._state_due = self._drop_report_due = self._drops_reported = 0.0
 
     def call(self, task: Callable[[], T]) -> T:
@@ -70,7 +74,7 @@ class Worker:
             if future.set_running_or_notify_cancel():
                 try:
                     future.set_result(task())
-                except TalkstickError as error:
+                except Exception as error:  # for the caller to report
                     future.set_exception(error)
 
         self.post(run)
@@ -87,7 +91,7 @@ class Worker:
 
     def listen(self, listening: bool) -> None:
         """From another thread. Without this, nothing is heard even if the device is slow to close."""
-        self._listening = listening
+        self.listening = listening
         self._bell.ring()
 
     def stop(self, reason: str) -> None:
@@ -101,8 +105,7 @@ class Worker:
             poller.register(socket, zmq.POLLIN)
         while self._stop_reason is None:
             self._take_sound()
-            while not self._tasks.empty():
-                self._tasks.get()()
+            self._do_tasks()
             self._announce()
             wait = min(self._state_due, self._publisher.snapshot_due) - time.monotonic()
             for ready, _ in poller.poll(0 if self._intake.lag_seconds else max(0, math.ceil(1000 * wait))):
@@ -111,6 +114,10 @@ class Worker:
                 else:
                     self._publisher.attend(ready)
         self.publish(self.room.end_meeting(self._stop_reason))
+        self.publish([self.state()])
+
+    def announce_soon(self) -> None:
+        self._state_due = 0.0
 
     def publish(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -119,7 +126,7 @@ class Worker:
                 log.info("meeting started", meeting=event.meeting)
             elif isinstance(event, MeetingEnd):
                 log.info("meeting ended", reason=event.reason, seconds=event.at, speakers=len(event.roster))
-                self._state_due = 0.0
+                self.announce_soon()
 
     def state(self, *, published: bool = True) -> State:
         condition = self._intake.condition
@@ -132,25 +139,39 @@ class Worker:
             lag_seconds=round(self._intake.lag_seconds, 3),
             dropped_seconds=round(self._intake.dropped_seconds, 3),
             subscribers=self._publisher.subscribers,
+            sample=self.recording and self.recording.shown,
+            stopping=self._stop_reason is not None,
             **self._facts(),
         )
 
+    def _do_tasks(self) -> None:
+        while not self._tasks.empty():
+            try:
+                self._tasks.get()()
+            except Exception:
+                log.exception("a task failed")
+
     def _take_sound(self) -> None:
-        condition = self._source.condition if self._listening else CLOSED
+        condition = self._source.condition if self.listening else CLOSED
         sound = self._intake.take(condition, ring.now(), idle=not (self.room.meeting or self.recording))
         if sound is None:
             return
-        if self.recording and self.recording.add(sound.samples, self._intake.condition):
-            self.recording = None
+        if self.recording:
+            if not self.listening:
+                self.recording.break_off(PAUSED)
+            self.recording.add(sound.samples, self._intake.condition)
+            self._sample_heard_until = sound.arrived + AFTER_SAMPLE_SECONDS
         if sound.gap:
-            self.publish(self.room.skip(sound.gap))
-        if len(sound.samples):
+            self.publish(self.room.skip(sound.gap, paused=self._intake.condition.audio == "paused"))
+        if sound.arrived < self._sample_heard_until and not self.room.meeting:
+            self.publish(self.room.skip(len(sound.samples)))
+        elif len(sound.samples):
             self._feed(sound)
 
     def _feed(self, sound: Sound) -> None:
         started = time.monotonic()
         callback = started - (ring.now() - sound.arrived)
-        events = self.room.feed(sound.samples)
+        events = self.room.feed(sound.samples, age=started - callback)
         ended = time.monotonic()
 
         def timed(event: Event) -> Event:
@@ -167,6 +188,9 @@ class Worker:
         if self._announced != (condition.audio, condition.device):
             self._announced, self._state_due = (condition.audio, condition.device), 0.0
             self._report(condition)
+        meeting = self.room.meeting
+        if self._shown != (shown := (self.recording, (meeting and meeting.origins_heard) or 0)):
+            self._shown, self._state_due = shown, 0.0
         if now >= self._publisher.snapshot_due:
             self.publish([self.state(), *self.room.history()])
             self._publisher.snapshot_sent()
