@@ -9,7 +9,7 @@ RUN_PACKAGES := libportaudio2 libasound2-plugins pulseaudio-utils
 MICROPHONE_PACKAGES := $(RUN_PACKAGES) pulseaudio
 TEST_PACKAGES := $(MICROPHONE_PACKAGES) dbus-daemon ffmpeg fonts-noto-core git openssl systemd
 
-.PHONY: help run demo test lint bench bench-service bench-display install install-bridge uninstall lock networks browser
+.PHONY: help run demo test lint bench bench-service bench-display bench-bridge bench-overheads install install-bridge uninstall lock networks browser
 .NOTPARALLEL:
 
 help:
@@ -23,6 +23,8 @@ help:
 	@echo "make bench          accuracy, latency and cost (CORPUS=FOLDER, ARGS)"
 	@echo "make bench-service  soak, subscribers, replugging, start-up (CORPUS=FOLDER, ARGS)"
 	@echo "make bench-display  event to screen, and the display's memory (ARGS)"
+	@echo "make bench-bridge   200 simulated rooms on one bridge (ARGS)"
+	@echo "make bench-overheads  commands' start, 1,000 enrolled people, an event's cost (ARGS)"
 	@echo "make lock           bring requirements.lock in line with pyproject.toml"
 
 ifdef CORPUS
@@ -61,6 +63,12 @@ bench-service: .venv/.dev
 
 bench-display: .venv/.dev browser
 	$(BIN)/python -m bench.display $(ARGS)
+
+bench-bridge: .venv/.dev .venv/building/.unpacked
+	$(BIN)/python -m bench.bridge $(ARGS)
+
+bench-overheads: .venv/.dev
+	$(BIN)/python -m bench.overheads $(ARGS)
 
 install:
 	@deploy/install $(if $(filter-out no 0 false,$(SYSTEM)),--system) $(if $(filter-out no 0 false,$(DISPLAY_UNIT)),--display)

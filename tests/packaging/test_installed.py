@@ -148,7 +148,8 @@ async def main():
             if isinstance(item, State):
                 return item.room
 
-print(asyncio.run(main()), importlib.util.find_spec("talkstick"), *importlib.metadata.requires("talkstick-protocol"))
+print(asyncio.run(main()), importlib.util.find_spec("talkstick"), end=" ")
+print(*importlib.metadata.requires("talkstick-protocol"))
 """
     with ScriptedRoom() as room:
         command = [install(tmp_path / "venv", wanted) / "bin/python", "-c", program, room.endpoint]
