@@ -1,6 +1,8 @@
 """Fixtures for every test. Those that need the corpus or a network skip without it."""
 
 import os
+import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,7 @@ import talkstick
 from talkstick.audio.files import read_all
 from talkstick.models import adapter
 from tests.support.daemon import Home
-from tests.support.microphone import VirtualMicrophone
+from tests.support.microphone import PipeWireMicrophone, VirtualMicrophone
 
 
 def _given(variable):
@@ -59,6 +61,24 @@ def demo(demo_path):
 def microphone():
     """Add its `env` to a process's environment: `home.env |= microphone.env`."""
     with VirtualMicrophone() as microphone:
+        yield microphone
+
+
+@pytest.fixture(params=["pulseaudio", "pipewire"])
+def sound_server(request):
+    """Makes a virtual microphone under each sound server in turn: `with sound_server(channels=4) as ...`."""
+    if request.param == "pulseaudio":
+        return VirtualMicrophone
+    root = Path(sys.prefix, "pipewire")  # where `make test` unpacks it
+    return partial(PipeWireMicrophone, root if root.exists() else _given("TALKSTICK_TEST_PIPEWIRE"))
+
+
+@pytest.fixture
+def desktop(sound_server, home):
+    """A microphone and a loudspeaker under each sound server in turn, which `home` hears."""
+    with sound_server() as microphone:
+        microphone.behave_like_a_desktop()
+        home.env |= microphone.env
         yield microphone
 
 

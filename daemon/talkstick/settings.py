@@ -11,6 +11,7 @@ import platformdirs
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
+from talkstick.audio.channels import SPEAKERS, far_channel, parse_channels
 from talkstick.engine.interface import Method
 from talkstick.errors import SettingsError
 from talkstick_protocol import DEFAULT_ENDPOINT
@@ -32,6 +33,19 @@ def _words(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _channels(value: object) -> tuple[int, ...] | None:
+    """The word "all" lets a flag or a variable undo the file's setting."""
+    return None if value in (None, "all") else parse_channels(value)
+
+
+def _far_end(value: str | None) -> str | None:
+    """In one spelling. "off" lets a flag or a variable undo the file's setting."""
+    text = (value or "").strip()
+    if channel := far_channel(text):
+        return f"channel:{channel}"
+    return {"": None, "off": None, SPEAKERS: SPEAKERS}.get(text.casefold(), text)
+
+
 def _default_control_socket() -> Path:
     if folder := os.environ.get("XDG_RUNTIME_DIR"):
         return Path(folder, APP, "control.sock")
@@ -49,11 +63,13 @@ class Settings(BaseSettings):
 
     room: str = Field(default_factory=socket.gethostname, min_length=1, max_length=100)
     device: str | None = Field(default=None, min_length=1)
+    channels: Annotated[tuple[int, ...] | None, NoDecode, BeforeValidator(_channels)] = None
+    far_end: Annotated[str | None, AfterValidator(_far_end)] = None
     method: Method = Method.DEFAULT
     max_speakers: int | None = Field(default=None, ge=1)
     meeting_silence_seconds: float = Field(default=600.0, ge=1)
     keep_record_seconds: float = Field(default=3600.0, ge=0)
-    archive_days: int = Field(default=0, ge=0, le=36_500)
+    archive_days: float = Field(default=0.0, ge=0, le=36_500)
 
     bind: str = DEFAULT_ENDPOINT
     allow_unencrypted_network: bool = False
@@ -90,7 +106,7 @@ def load(config: Path | None = None, **flags: object) -> Settings:
     given = {key: value for key, value in flags.items() if value is not None}
     values: dict[str, Any] = filed | variables | given
     try:
-        return Settings(**values)
+        settings = Settings(**values)
     except ValidationError as error:
         problem = error.errors()[0]
         key = str(problem["loc"][0])
@@ -98,7 +114,11 @@ def load(config: Path | None = None, **flags: object) -> Settings:
             place = f"--{key.replace('_', '-')}"
         else:
             place = f"{ENV_PREFIX}{key.upper()}" if key in variables else f"{path}: {key}"
-        raise SettingsError(f"{place}: {problem['msg']}, not {problem['input']!r}") from error
+        message = problem["msg"].removeprefix("Value error, ")
+        raise SettingsError(f"{place}: {message}, not {problem['input']!r}") from error
+    if (far := far_channel(settings.far_end)) in (settings.channels or ()):
+        raise SettingsError(f"Channel {far} cannot be both one of `channels` and the `far_end`.")
+    return settings
 
 
 def _read(path: Path) -> dict[str, Any]:

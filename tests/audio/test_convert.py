@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from talkstick.audio.convert import Converter
+from talkstick.audio.sound import RoomAlone, Sound
 
 
 def tone(rate, hertz=440, seconds=1.0):
@@ -18,7 +19,7 @@ def convert(frames, rate, cuts=()):
 @pytest.mark.parametrize("rate", [8_000, 16_000, 44_100, 48_000, 96_000])
 def test_a_tone_keeps_its_pitch_level_and_time(rate):
     samples = convert(tone(rate)[:, None], rate)
-    np.testing.assert_allclose(samples[200:-200], tone(16_000)[200:-200], atol=1e-3)
+    np.testing.assert_allclose(samples[200:-200], tone(16_000)[200:-200, None], atol=1e-3)
 
 
 def test_what_lies_above_8_khz_does_not_fold_back():
@@ -27,15 +28,28 @@ def test_what_lies_above_8_khz_does_not_fold_back():
 
 @pytest.mark.parametrize("gains", [(1, 1), (1, 0), (0, 1), (1, -1), (1, 1, 1, 0, -1, 1)])
 def test_dead_and_inverted_channels_give_the_mono_sound(gains):
-    mixed = convert(tone(16_000)[:, None] * np.float32(gains), 16_000)
+    mixed = RoomAlone()(Sound(0, tone(16_000)[:, None] * np.float32(gains), tuple(range(len(gains)))))
     np.testing.assert_allclose(np.abs(mixed[1600:]), np.abs(tone(16_000)[1600:]), atol=1e-5)
+
+
+def test_channels_stay_apart_and_in_order():
+    frames = np.column_stack([tone(48_000, hertz) for hertz in (300, 500, 700)])
+    wanted = np.column_stack([tone(16_000, hertz) for hertz in (300, 500, 700)])
+    np.testing.assert_allclose(convert(frames, 48_000)[200:-200], wanted[200:-200], atol=1e-3)
+
+
+def test_a_sample_is_blank_wherever_the_far_ends_echo_may_be():
+    alone, room = RoomAlone(), np.full((1600, 1), 0.1, np.float32)
+    far = [tone(16_000, seconds=0.1) * (block == 5) for block in range(20)]
+    kept = [bool(alone(Sound(0, room, (1,), each)).any()) for each in far]
+    assert kept == [True] * 5 + [False] * 11 + [True] * 4
 
 
 def test_damaged_samples_come_out_finite():
     frames = tone(48_000)[:, None].repeat(2, axis=1)
     frames[100:103, 0] = np.nan, np.inf, 1e30
     samples = convert(frames, 48_000)
-    np.testing.assert_allclose(samples[2000:-200], tone(16_000)[2000:-200], atol=1e-3)
+    np.testing.assert_allclose(samples[2000:-200, 0], tone(16_000)[2000:-200], atol=1e-3)
     assert np.abs(samples).max() < 8
 
 

@@ -16,9 +16,9 @@ def test_an_overrun_drops_the_oldest_and_says_how_much():
     for number in range(100):
         put(ring, number)
     block = ring.get()
-    assert block.frames.shape == (2400, 2)
+    assert block.frames.shape == (4800, 2)
     assert (block.frames == 100 - KEPT_AFTER_OVERRUN_BLOCKS).all()
-    assert block.overrun_seconds == pytest.approx(0.05 * (100 - KEPT_AFTER_OVERRUN_BLOCKS))
+    assert block.overrun_seconds == pytest.approx(0.1 * (100 - KEPT_AFTER_OVERRUN_BLOCKS))
     assert ring.waiting_seconds < 0.25
 
 

@@ -118,12 +118,14 @@ def test_the_level_is_judged_channel_by_channel(left, right, verdict, word):
 
 
 def test_a_device_that_the_daemon_has_to_itself_is_no_fault(home, monkeypatch):
-    monkeypatch.setattr(
-        sound, "portaudio", lambda: type("", (), {"get_portaudio_version": lambda: (0, "19")})
-    )
-    monkeypatch.setattr(sound, "list_inputs", list)
+    def busy(*_):
+        raise DeviceError("busy")
+
+    library = type("", (), {"get_portaudio_version": lambda: (0, "19")})
+    monkeypatch.setattr(sound.portaudio, "library", lambda: library)
+    monkeypatch.setattr(sound.microphone, "look_for", busy)
     daemon = State.model_construct(audio="ok", device="Jabra", level_db=-40.0)
-    _, device, level = sound.check(settings.load(home.config), daemon)
+    _, device, level, *_ = sound.check(settings.load(home.config), daemon)
     assert (device.verdict, level.verdict) == ("ok", "note")
     assert "-40 dBFS" in level.text
 

@@ -1,4 +1,4 @@
-"""What happens to microphones, against the real daemon and a real sound server."""
+"""What happens to microphones, against the real daemon and both real sound servers."""
 
 import re
 import time
@@ -7,7 +7,7 @@ from datetime import datetime
 import pytest
 
 from talkstick_protocol import ControlClient
-from tests.support.microphone import SOURCE, VirtualMicrophone
+from tests.support.microphone import LOUDSPEAKER
 
 ATTEMPTS = 4
 
@@ -34,9 +34,8 @@ def assert_clock_kept_time(states):
     assert min(drift[-2:]) == pytest.approx(min(drift[:2]), abs=0.5)
 
 
-def test_it_waits_for_a_microphone_that_is_absent_busy_or_muted(home, microphone, listener, hiss):
-    home.env |= microphone.env
-    microphone.stop()
+def test_it_waits_for_a_microphone_that_is_absent_or_muted(home, desktop, listener, hiss):
+    desktop.stop()
     daemon = home.daemon()
     assert "no microphone" in listener.wait_for("state", audio="missing")["audio_problem"]
     status = home.run("status")
@@ -45,81 +44,103 @@ def test_it_waits_for_a_microphone_that_is_absent_busy_or_muted(home, microphone
     listener.wait_for("state", audio="missing")
     assert daemon.log.count("audio missing") == 1
 
-    microphone.start()
+    desktop.start()
     listener.wait_for("state", audio="ok")
-    assert "float32le 2ch 48000Hz" in microphone.pactl("list", "short", "source-outputs")
+    assert ["float32le 2ch 48000Hz" in line for line in desktop.recordings()] == [True]
 
-    # This is how the server steps aside for a program that wants the device to itself.
-    microphone.pactl("suspend-sink", "virtual_mic", "1")
-    assert "another program" in listener.wait_for("state", audio="stalled")["audio_problem"]
-    microphone.pactl("suspend-sink", "virtual_mic", "0")
-    microphone.pactl("set-source-mute", SOURCE, "1")
-    microphone.play(hiss)
+    desktop.pactl("set-source-mute", desktop.source, "1")
+    desktop.play(hiss)
     assert "muted" in listener.wait_for("state", audio="silent")["audio_problem"]
-    microphone.pactl("set-source-mute", SOURCE, "0")
+    assert home.run("status").returncode == 7
+    desktop.pactl("set-source-mute", desktop.source, "0")
     listener.wait_for("state", audio="ok")
     assert daemon.log.count("audio silent") == 1
     assert "ALSA" not in daemon.log
 
 
-def test_a_named_microphone_is_found_again_and_no_other_stands_in(home, microphone, listener, hiss):
+def test_it_waits_while_another_program_has_the_device(home, microphone, listener):
     home.env |= microphone.env
-    microphone.behave_like_a_desktop()
-    microphone.play(hiss)
-    plugged = [microphone.add_input("usb", "Jabra Speak Küche")]
+    home.daemon()
+    listener.wait_for("state", audio="ok")
+    # This is how PulseAudio steps aside for a program that wants the device to itself.
+    microphone.pactl("suspend-sink", "virtual_mic", "1")
+    assert "another program" in listener.wait_for("state", audio="stalled")["audio_problem"]
+    microphone.pactl("suspend-sink", "virtual_mic", "0")
+    listener.wait_for("state", audio="ok")
+
+
+def test_a_named_microphone_is_found_again_and_no_other_stands_in(home, desktop, listener, hiss):
+    desktop.play(hiss)
+    desktop.add_input("usb", "Jabra Speak Küche")
     assert re.search(r"Jabra Speak Küche +48000 Hz +2 +sound server +usb", home.run("devices").stdout)
     home.daemon("--device", "jabra")
     listener.wait_for("state", audio="ok")
+    desktop.add_input("headset", "Jabra Evolve")
 
-    def unplug():
-        microphone.pactl("unload-module", plugged.pop())
-
-    def replug():
-        microphone.add_input("headset", "Jabra Evolve")
-        plugged.append(microphone.add_input("usb", "Jabra Speak Küche"))
-
-    assert_prompt(listener, unplug, "missing", replug)
+    assert_prompt(
+        listener,
+        lambda: desktop.remove("usb"),
+        "missing",
+        lambda: desktop.add_input("usb", "Jabra Speak Küche"),
+    )
     assert {state["device"] for state in listener.of("state")} - {None} == {"Jabra Speak Küche"}
 
 
-def test_the_loudspeakers_do_not_stand_in_for_the_default_microphone(home, microphone, listener):
-    home.env |= microphone.env
-    microphone.behave_like_a_desktop()
-    home.daemon()
+@pytest.mark.parametrize("options", [(), ("--device", "default")], ids=["unset", "named-default"])
+def test_the_loudspeaker_does_not_stand_in_for_the_default_microphone(home, desktop, listener, demo, options):
+    home.daemon(*options)
     device = listener.wait_for("state", audio="ok")["device"]
-    microphone.pactl("load-module", "module-null-sink", "sink_name=alsa_output.hdmi", "norewinds=1")
-    microphone.unplug()
+    desktop.play_call(demo)
+    desktop.unplug()
     while "the default input is" not in listener.wait_for("state", audio="missing")["audio_problem"]:
         pass
-    microphone.plug()
-    microphone.pactl("set-default-source", SOURCE)
+    assert desktop.pactl("get-default-source").strip() == f"{LOUDSPEAKER}.monitor"
+    assert {state["audio"] for state in listener.read(2)} == {"missing"}
+    assert not desktop.recordings()
+    desktop.plug()
     listener.wait_for("state", audio="ok", device=device)
+    assert {state["device"] for state in listener.of("state")} - {None} == {device}
+    assert not listener.of("meeting.start")
 
 
-def test_a_frozen_sound_server_holds_nothing_up(home, microphone, listener, demo):
-    home.env |= microphone.env
-    microphone.freeze()
+def test_without_pactl_the_default_input_is_not_trusted(home, desktop, listener):
+    home.daemon(PATH="/sbin")  # where ldconfig is, which finds PortAudio
+    assert "pulseaudio-utils" in listener.wait_for("state", audio="missing")["audio_problem"]
+    assert not desktop.recordings()
+
+
+def test_it_follows_the_default_input(home, desktop, listener):
+    home.daemon()
+    listener.wait_for("state", audio="ok")
+    desktop.add_input("headset", "Jabra Evolve")
+    desktop.pactl("set-default-source", "headset")
+    listener.wait_for("state", device="Jabra Evolve")
+    assert len(desktop.recordings()) == 1
+
+
+def test_a_frozen_sound_server_holds_nothing_up(home, desktop, listener, demo):
+    desktop.freeze()
     daemon = home.daemon()
     listener.wait_for("state", audio="stalled")
-    microphone.thaw()
+    desktop.thaw()
     listener.wait_for("state", audio="ok")
-    microphone.play(demo)
+    desktop.play(demo)
     meeting = listener.wait_for("meeting.start")["meeting"]
     before = [listener.wait_for("state", audio="ok") for _ in range(2)]
 
-    assert_prompt(listener, microphone.freeze, "stalled", microphone.thaw)
+    assert_prompt(listener, desktop.freeze, "stalled", desktop.thaw)
     assert_clock_kept_time(before + [listener.wait_for("state", meeting=meeting) for _ in range(2)])
     assert ControlClient(home.control_socket).status().dropped_seconds > 0.5
 
-    microphone.freeze()
+    desktop.freeze()
     listener.wait_for("state", audio="stalled")
     assert daemon.stop(seconds=5) == 0
     listener.wait_for("meeting.end", meeting=meeting, reason="shutdown")
 
 
 @pytest.fixture
-def headset():
-    with VirtualMicrophone(rate=16_000, channels=1) as microphone:
+def headset(sound_server):
+    with sound_server(rate=16_000, channels=1) as microphone:
         yield microphone
 
 

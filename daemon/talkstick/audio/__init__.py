@@ -1,1 +1,1 @@
-"""From a microphone or a file to the mono samples that the engine takes."""
+"""From a microphone or a file to the samples that the engine takes."""

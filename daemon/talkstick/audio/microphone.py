@@ -1,108 +1,102 @@
-"""Capture through PortAudio. Opening and closing can hang behind a frozen sound server."""
+"""The room's microphone as the settings describe it, and short recordings from it."""
 
-import os
 import threading
-from collections.abc import Callable
-from typing import Any, Self
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 
 from talkstick.audio import sound_server
-from talkstick.audio.convert import Converter
-from talkstick.audio.devices import Input, alsa_muted, find_input, portaudio
-from talkstick.audio.ring import Ring
+from talkstick.audio.capture import STALL_SECONDS, Capture, refuse_loudspeaker
+from talkstick.audio.channels import SPEAKERS, Wiring, far_channel
+from talkstick.audio.devices import Input, choose, find_input, list_inputs, widened
+from talkstick.audio.ring import BLOCK_SECONDS, Block
+from talkstick.audio.sound import RoomAlone, Sound
+from talkstick.audio.sound_server import FrozenError
+from talkstick.audio.stream import Stream
 from talkstick.engine.interface import SAMPLE_RATE, Floats
-from talkstick.errors import DeviceError
+from talkstick.errors import DeviceError, SettingsError
+from talkstick.settings import Settings
 
-STALL_SECONDS = 1.0
-# The device's own buffer, which has to cover the moments when the callback cannot run.
-DEVICE_BUFFER_SECONDS = 0.2
+ANSWER_SECONDS = 7.0
 
-
-class Capture:
-    """A context manager: an input, open at its own rate and channels, that fills `ring`.
-
-    `wake` is called from the audio callback after each block.
-    """
-
-    def __init__(self, device: Input, wake: Callable[[], None]) -> None:
-        self._device, self._wake = device, wake
-        self.name = device.name
-        self.server_source: str | None = None
-
-    def __enter__(self) -> Self:
-        device = self._device
-        self._open(device.rate, device.channels)
-        # Only now can the server say which microphone is behind a name like "default".
-        self.server_source = sound_server.own_source()
-        source = sound_server.sources().get(self.server_source) if self.server_source else None
-        if source and device.on_server and source.name != device.full_name:
-            self._stream.close()
-            raise DeviceError(f"The sound server offers {source.description!r} in place of {device.name!r}.")
-        if source and source.is_loudspeaker and not device.on_server:
-            # With no microphone left, the server makes this the default: the far end of a call.
-            self._stream.close()
-            raise DeviceError(f"There is no microphone; the default input is {source.description!r}.")
-        if source:
-            self.name = source.description
-            if (source.rate, source.channels) != (device.rate, device.channels):
-                self._stream.close()
-                self._open(source.rate, source.channels)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stream.close()
-
-    @property
-    def active(self) -> bool:
-        """False once the device is gone."""
-        return bool(self._stream.active)
-
-    def _open(self, rate: int, channels: int) -> None:
-        library = portaudio()
-        ring = self.ring = Ring(rate, channels, self._wake, stall_seconds=STALL_SECONDS)
-
-        def callback(block: bytes, frames: int, times: object, status: Any) -> None:
-            ring.put(block, status.input_overflow)
-
-        if self._device.on_server:
-            os.environ["PULSE_SOURCE"] = self._device.full_name
-        stream = None
-        try:
-            with alsa_muted():
-                stream = library.RawInputStream(
-                    device=self._device.index,
-                    samplerate=rate,
-                    channels=channels,
-                    dtype="float32",
-                    blocksize=ring.block_frames,
-                    latency=DEVICE_BUFFER_SECONDS,
-                    callback=callback,
-                )
-                stream.start()
-        except library.PortAudioError as error:
-            if stream is not None:
-                stream.close()
-            raise DeviceError(
-                f"The microphone {self.name!r} cannot be opened; another program may have it to itself. "
-                f"({error.args[0]})"
-            ) from error
-        self._stream = stream
+T = TypeVar("T")
 
 
-def record(device: str | None, seconds: float, progress: Callable[[float], None] | None = None) -> Floats:
-    """A short recording, as the engine takes it. `progress` is told the seconds so far."""
-    arrived = threading.Semaphore(0)
-    pieces, length = [], 0
-    with Capture(find_input(device), arrived.release) as capture:
-        convert = Converter(capture.ring.rate, capture.ring.channels)
-        while length < seconds * SAMPLE_RATE:
-            arrived.acquire(timeout=STALL_SECONDS)
-            if block := capture.ring.get():
-                pieces.append(convert(block.frames))
-                length += len(pieces[-1])
-                if progress:
-                    progress(min(length / SAMPLE_RATE, seconds))
-            elif capture.ring.stalled:
-                raise DeviceError(f"The microphone {capture.name!r} stopped sending sound.")
-    return np.concatenate(pieces)[: round(seconds * SAMPLE_RATE)]
+def look_for(settings: Settings, found_before: str | None = None) -> Input:
+    """`found_before` is the whole name of what the setting has meant so far."""
+    device = find_input(found_before or settings.device, exactly=found_before is not None)
+    if device.source and device.is_default:
+        refuse_loudspeaker(device.source)
+    far = far_channel(settings.far_end)
+    if settings.far_end not in (None, SPEAKERS) and not far and _means(settings.far_end, device):
+        raise DeviceError(
+            f"{device.name!r} is set as the far end, so it cannot be the room's microphone too."
+        )
+    return widened(device, max(*(settings.channels or (1,)), far or 1))
+
+
+def wiring(settings: Settings, device: Input) -> Wiring:
+    """A channel that is not there is the device's fault: the right one may yet be plugged in."""
+    try:
+        name = f"The microphone {device.name!r}"
+        return Wiring.of(name, device.channels, settings.channels, far_channel(settings.far_end))
+    except SettingsError as error:
+        raise DeviceError(str(error)) from error
+
+
+def _blocks(capture: Capture, arrived: threading.Semaphore) -> Iterator[Block]:
+    """Each as it comes. `arrived` is what the capture releases."""
+    while True:
+        arrived.acquire(timeout=STALL_SECONDS)
+        if block := capture.ring.get():
+            yield block
+        elif capture.ring.stalled:
+            raise FrozenError(f"The input {capture.device.name!r} stopped sending sound.")
+
+
+def listen(find: Callable[[], Input], seconds: float) -> tuple[Input, list[Floats]]:
+    """What the input turned out to be, and blocks of all its channels as it gave them."""
+
+    def work() -> tuple[Input, list[Floats]]:
+        arrived = threading.Semaphore(0)
+        with Capture(find(), arrived.release) as capture:
+            heard = islice(_blocks(capture, arrived), round(seconds / BLOCK_SECONDS))
+            return capture.device, [block.frames for block in heard]
+
+    return in_time(work, seconds)
+
+
+def in_time(work: Callable[[], T], seconds: float = 0.0) -> T:
+    """Any call into PortAudio hangs behind a frozen sound server. Its thread is then left behind."""
+    try:
+        return ThreadPoolExecutor(1).submit(work).result(seconds + ANSWER_SECONDS)
+    except TimeoutError:
+        raise FrozenError("The microphone or the sound server does not answer.") from None
+
+
+def record(settings: Settings, seconds: float, stop: threading.Event | None = None) -> Floats:
+    """A short mono recording of the room. It ends early once `stop` is set."""
+    arrived, alone = threading.Semaphore(0), RoomAlone()
+    pieces, wanted = [], round(seconds * SAMPLE_RATE)
+    with Capture(look_for(settings), arrived.release) as capture:
+        wired = wiring(settings, capture.device)
+        stream = Stream(capture.ring, wired.columns)
+        for block in _blocks(capture, arrived):
+            stream.add(block)
+            pieces.append(alone(Sound.of(stream.convert(), wired)))
+            if stream.converted >= wanted or (stop and stop.is_set()):
+                break
+        if capture.moved():
+            raise DeviceError(f"The microphone {capture.device.name!r} was unplugged or taken away.")
+    return np.concatenate(pieces)[:wanted]
+
+
+def _means(name: str | None, device: Input) -> bool:
+    with suppress(DeviceError):
+        found = choose(list_inputs(sound_server.ask()), name)
+        return found.full_name == device.full_name or (found.is_server and device.is_default)
+    return False

@@ -10,11 +10,11 @@ import numpy as np
 
 from talkstick.engine.interface import Floats
 
-# Half of the engine's step. At 20 ms, the wake-ups alone cost more than the engine.
-BLOCK_SECONDS = 0.05
-CAPACITY_BLOCKS = 60
+# The engine's step, and what the device hands over at a time. Each wake-up costs about as much as a step.
+BLOCK_SECONDS = 0.1
+CAPACITY_BLOCKS = 30
 # A reader that was overrun goes on this near the present, so that lag does not stay at its worst.
-KEPT_AFTER_OVERRUN_BLOCKS = 5
+KEPT_AFTER_OVERRUN_BLOCKS = 2
 FIRST_BLOCK_GRACE_SECONDS = 2.0
 
 
@@ -48,8 +48,10 @@ class Ring:
         self.block_seconds = self.block_frames / rate
         self.written = 0
         self._read = 0
+        self._closed = False
         self._slots = np.zeros((CAPACITY_BLOCKS, self.block_frames, channels), np.float32)
         self._bytes = [slot.data.cast("B") for slot in self._slots]
+        self.block_bytes = self._slots[0].nbytes
         self._notes = [(0.0, False)] * CAPACITY_BLOCKS
         self._wake = wake
         self._stall_seconds = stall_seconds
@@ -68,7 +70,7 @@ class Ring:
     def put(self, block: bytes, overflowed: bool = False) -> None:
         """Copy in `block_frames` interleaved float32 frames. `overflowed`: the device lost some before."""
         arrived = now()
-        if arrived > self._due:
+        if arrived > self._due or self._closed:
             return
         self._due = arrived + self._stall_seconds
         with self._lock:
@@ -77,6 +79,10 @@ class Ring:
             self._notes[slot] = (arrived, overflowed)
             self.written += 1
         self._wake()
+
+    def close(self) -> None:
+        """Take no more, whatever the stream still sends."""
+        self._closed = True
 
     def get(self) -> Block | None:
         """The oldest block, if there is one."""

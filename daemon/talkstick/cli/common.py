@@ -22,6 +22,13 @@ MethodOption = Annotated[Method | None, typer.Option(help="Talkstick's own metho
 MaxSpeakersOption = Annotated[
     int | None, typer.Option(metavar="N", help="Never tell more than this many people apart.")
 ]
+ChannelsOption = Annotated[
+    str | None,
+    typer.Option(metavar="LIST", help="The room's channels, as in 2-5,7. By default all but the far end."),
+]
+DeviceOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The microphone's name, or part of it.")
+]
 ConnectOption = Annotated[
     list[str] | None,
     typer.Option(metavar="ENDPOINT", help="Where a daemon publishes; by default this machine's."),

@@ -1,14 +1,28 @@
 """`talkstick devices`."""
 
-from talkstick.cli.common import print_table
+from contextlib import suppress
+from functools import partial
+
+import typer
+
+from talkstick.cli.common import ConfigOption, DeviceOption, load_settings, print_table
 from talkstick.errors import DeviceError
+from talkstick.settings import Settings
+from talkstick_protocol import ControlClient, ProtocolError
+
+LISTEN_SECONDS = 0.5
 
 
-def devices() -> None:
-    """List the inputs. Give a name, or part of one, to `run --device`."""
+def devices(device: DeviceOption = None, config: ConfigOption = None) -> None:
+    """List the inputs, and the levels of the microphone. Give a name, or part of one, to `run --device`."""
+    from talkstick.audio import sound_server
     from talkstick.audio.devices import list_inputs
+    from talkstick.audio.microphone import in_time
 
-    inputs = list_inputs()
+    # The channels in the settings are those of the usual microphone.
+    another = {"channels": "all", "far_end": "off"} if device else {}
+    settings = load_settings(config, device=device, **another)
+    inputs = in_time(lambda: list_inputs(sound_server.ask()))
     if not inputs:
         raise DeviceError("There is no input. One that another program has to itself is not listed.")
     rows = [
@@ -17,9 +31,36 @@ def devices() -> None:
             each.name,
             f"{each.rate} Hz",
             each.channels,
-            "sound server" if each.on_server else "ALSA",
+            "sound server" if each.source else "ALSA",
             "" if each.full_name == each.name else each.full_name,
         )
         for each in inputs
     ]
     print_table(("Default", "Name", "Rate", "Channels", "Through", "Full name"), rows)
+    typer.echo()
+    try:
+        print_table(None, _heard(settings))
+    except DeviceError as error:
+        if device:
+            raise
+        print_table(None, [("Microphone", error)])
+
+
+def _heard(settings: Settings) -> list[tuple[str, str]]:
+    import numpy as np
+
+    from talkstick.audio import meter, microphone
+
+    if _is_paused(settings):
+        return [("Microphone", "Paused, so it was not opened.")]
+    device, blocks = microphone.listen(partial(microphone.look_for, settings), LISTEN_SECONDS)
+    levels, place = meter.describe(np.concatenate(blocks), microphone.wiring(settings, device))
+    return [("Microphone", device.name), ("Channels", levels), ("Place", place)]
+
+
+def _is_paused(settings: Settings) -> bool:
+    from talkstick.service.pause import is_paused
+
+    with suppress(ProtocolError):
+        return ControlClient(settings.control_socket).status().audio == "paused"
+    return is_paused(settings.state)

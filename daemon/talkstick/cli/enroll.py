@@ -81,15 +81,14 @@ def _sample(settings: Settings, name: str, audio: Path | None, seconds: int) -> 
     """The start of the file, or else a fresh recording."""
     import numpy as np
 
-    from talkstick.audio.devices import find_input
     from talkstick.audio.files import read_all
-    from talkstick.audio.microphone import record
+    from talkstick.audio.microphone import look_for, record
 
     if audio:
         return read_all(audio, max_seconds=MAX_SAMPLE_SECONDS)
-    find_input(settings.device)  # Nobody should be asked to speak to a microphone that is not there.
+    look_for(settings)  # Nobody should be asked to speak to a microphone that is not there.
     with _announced(settings, name, seconds) as stop, _countdown(name, seconds, stop):
-        return np.empty(0, np.float32) if stop.is_set() else record(settings.device, seconds)
+        return np.empty(0, np.float32) if stop.is_set() else record(settings, seconds, stop)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Output files that appear whole or not at all."""
 
 import os
+import re
 import shutil
 import sys
 import uuid
@@ -11,13 +12,15 @@ from pathlib import Path
 from talkstick.errors import FileError
 
 STANDARD_OUTPUT = Path("-")
+INSPECTED_BYTES = 1 << 20
 
 
 @contextmanager
 def output(path: Path) -> Iterator[Callable[[str], None]]:
     """Yields a function that writes UTF-8. A path that cannot be written is refused before any work.
 
-    An existing file is replaced only once the block has ended well. A pipe or device is written as it goes.
+    An existing file is replaced only if it is text, and only once the block has ended well.
+    A pipe or device is written as it goes.
     """
     draft = None
     with _blamed_on(path):
@@ -27,6 +30,7 @@ def output(path: Path) -> Iterator[Callable[[str], None]]:
             file = path.open("wb")
         else:
             target = Path(os.path.realpath(path))
+            _refuse_unless_text(path)
             draft = target.with_name(f".talkstick-{uuid.uuid4().hex}.part")
             file = draft.open("xb")
 
@@ -49,6 +53,15 @@ def output(path: Path) -> Iterator[Callable[[str], None]]:
             file.close()
         if draft:
             draft.unlink(missing_ok=True)
+
+
+def _refuse_unless_text(path: Path) -> None:
+    """`--rttm *.wav` names a recording as the output. Text cannot be one, whatever its format or name."""
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        if re.search(rb"[\0-\x08]", file.read(INSPECTED_BYTES)):
+            raise FileError(
+                f"{path}: is not text and may be a recording, so it is not overwritten. Name another output."
+            )
 
 
 @contextmanager

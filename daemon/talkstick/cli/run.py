@@ -6,8 +6,11 @@ from typing import Annotated
 import typer
 
 from talkstick import logs
+from talkstick.audio.channels import SPEAKERS, far_channel
 from talkstick.cli.common import (
+    ChannelsOption,
     ConfigOption,
+    DeviceOption,
     MaxSpeakersOption,
     MethodOption,
     ModelsOption,
@@ -19,8 +22,14 @@ from talkstick.errors import SettingsError
 
 
 def run(
-    device: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The microphone's name, or part of it.")
+    device: DeviceOption = None,
+    channels: ChannelsOption = None,
+    far_end: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SOURCE",
+            help="Hear a call's people too: speakers (what this PC plays), an input's name, or channel:N.",
+        ),
     ] = None,
     recording: Annotated[
         Path | None,
@@ -35,7 +44,15 @@ def run(
 ) -> None:
     """Listen to the microphone, and publish who is speaking."""
     settings = load_settings(
-        config, device=device, bind=bind, room=room, method=method, max_speakers=max_speakers, models=models
+        config,
+        device=device,
+        channels=channels,
+        far_end=far_end,
+        bind=bind,
+        room=room,
+        method=method,
+        max_speakers=max_speakers,
+        models=models,
     )
     if settings.method is Method.TNO:
         raise SettingsError(
@@ -43,6 +60,11 @@ def run(
         )
     if device and recording:
         raise SettingsError("Give --device or --input, not both.")
+    if recording and not far_channel(settings.far_end):
+        if far_end and settings.far_end == SPEAKERS:
+            raise SettingsError("With --input, the far end is channel:N or a second recording.")
+        if not far_end:  # The settings name a device, which has no part in a recording.
+            settings = settings.model_copy(update={"far_end": None})
     check_models_flag(models)
     logs.detach_from_c_stderr()
 

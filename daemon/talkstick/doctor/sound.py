@@ -1,15 +1,14 @@
-"""PortAudio, the microphone and its level."""
+"""PortAudio, the microphone, its channels and the far end."""
 
-import shutil
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from talkstick.audio.devices import SERVER_DEVICE, Input, choose, list_inputs, portaudio
-from talkstick.audio.microphone import STALL_SECONDS, Capture
+from talkstick.audio import meter, microphone, portaudio
+from talkstick.audio.channels import SPEAKERS, far_channel, in_words
+from talkstick.audio.devices import find_input, find_speakers
+from talkstick.audio.sound_server import FrozenError
 from talkstick.doctor.finding import Finding, fault
 from talkstick.engine.interface import Floats
 from talkstick.errors import DeviceError
@@ -18,7 +17,6 @@ from talkstick.settings import Settings
 from talkstick_protocol import State
 
 LISTEN_SECONDS = 3.0
-ANSWER_SECONDS = LISTEN_SECONDS + 7.0
 CLIPPED_AMPLITUDE = 0.99
 # Of a channel's samples. A knock on the table stays below this.
 CLIPPED_SHARE = 0.001
@@ -27,17 +25,12 @@ FAINT_DB = -55.0
 FIND_IT = "Plug it in, close what holds it, or set `device` to a name from `talkstick devices`."
 UNMUTE = "Unmute it, on the device and in the sound settings. If it gates noise, speak during this check."
 THAW = "Replug it, or restart the sound server: systemctl --user restart pipewire (or pulseaudio)"
-
-T = TypeVar("T")
-
-
-class FrozenError(DeviceError):
-    """PortAudio is stuck, and cannot be asked anything more."""
+MEND_FAR_END = "Plug it in, or set `far_end` to speakers, channel:N or a name from `talkstick devices`."
 
 
 def check(settings: Settings, daemon: State | None) -> Iterator[Finding]:
     try:
-        version = _in_time(lambda: portaudio().get_portaudio_version()[1])
+        version = microphone.in_time(lambda: portaudio.library().get_portaudio_version()[1])
     except FrozenError as error:
         yield fault("Device", error, THAW)
         return
@@ -48,11 +41,13 @@ def check(settings: Settings, daemon: State | None) -> Iterator[Finding]:
 
     if daemon.audio == "paused" if daemon else marker(settings.state).exists():
         yield Finding("Device", "Paused, so it was not opened.", "To listen again: talkstick meeting resume")
-    elif daemon and daemon.audio in ("missing", "stalled"):
+        return
+    if daemon and daemon.audio in ("missing", "stalled"):
         problem = DeviceError(f"The daemon hears nothing. {daemon.audio_problem}")
         yield fault("Device", problem, FIND_IT if daemon.audio == "missing" else THAW)
     else:
-        yield from _microphone(settings.device, daemon)
+        yield from _microphone(settings, daemon)
+    yield _far_end(settings.far_end, daemon)
 
 
 def judge_level(blocks: list[Floats]) -> Finding:
@@ -71,24 +66,28 @@ def judge_level(blocks: list[Floats]) -> Finding:
     return Finding("Level", text)
 
 
-def _microphone(name: str | None, daemon: State | None) -> Iterator[Finding]:
+def _microphone(settings: Settings, daemon: State | None) -> Iterator[Finding]:
     try:
-        inputs = _in_time(list_inputs)
-        if any(each.name == SERVER_DEVICE for each in inputs) and not shutil.which("pactl"):
-            text = "pactl is missing, so the server's microphones cannot be told apart."
-            yield Finding("Sound server", text, "sudo apt install pulseaudio-utils")
-        description, blocks = _in_time(lambda: _listen(choose(inputs, name)))
+        device, blocks = microphone.listen(partial(microphone.look_for, settings), LISTEN_SECONDS)
     except DeviceError as error:
         if daemon:
             yield from _as_the_daemon_hears_it(daemon)
         else:
             yield fault("Device", error, THAW if isinstance(error, FrozenError) else FIND_IT)
         return
-    yield Finding("Device", description)
+    yield Finding("Device", f"{device.name}: {device.rate} Hz, {device.channels} channel(s).")
+    try:
+        wiring = microphone.wiring(settings, device)
+    except DeviceError as error:
+        yield fault("Channels", error, "Change `channels` or `far_end`, or choose another `device`.")
+        return
     if daemon and daemon.audio == "silent":
         yield fault("Level", DeviceError("The daemon gets only digital zero."), UNMUTE)
     else:
-        yield judge_level(blocks)
+        yield judge_level([block[:, [each - 1 for each in wiring.room]] for block in blocks])
+    levels, place = meter.describe(np.concatenate(blocks), wiring)
+    yield Finding("Channels", levels)
+    yield _daemons_place(daemon) if daemon and daemon.meeting else Finding("Place", place)
 
 
 def _as_the_daemon_hears_it(daemon: State) -> Iterator[Finding]:
@@ -99,25 +98,31 @@ def _as_the_daemon_hears_it(daemon: State) -> Iterator[Finding]:
     else:
         text = f"{daemon.level_db:.0f} dBFS, says the daemon. Clipping was not checked."
         yield Finding("Level", text, "To check it, stop the daemon and run this again.")
+    yield Finding(
+        "Channels", ", ".join(f"{each.channel}: {in_words(each.level_db)}" for each in daemon.channels)
+    )
+    yield _daemons_place(daemon)
 
 
-def _listen(device: Input) -> tuple[str, list[Floats]]:
-    arrived = threading.Semaphore(0)
-    blocks: list[Floats] = []
-    with Capture(device, arrived.release) as capture:
-        ring = capture.ring
-        while len(blocks) * ring.block_seconds < LISTEN_SECONDS:
-            arrived.acquire(timeout=STALL_SECONDS)
-            if block := ring.get():
-                blocks.append(block.frames)
-            elif ring.stalled:
-                raise FrozenError(f"The microphone {capture.name!r} stopped sending sound.")
-    return f"{capture.name}: {ring.rate} Hz, {ring.channels} channel(s).", blocks
+def _daemons_place(daemon: State) -> Finding:
+    return Finding(
+        "Place", "In use, says the daemon." if daemon.place_in_use else "Not in use, says the daemon."
+    )
 
 
-def _in_time(work: Callable[[], T]) -> T:
-    """Any call into PortAudio hangs behind a frozen sound server. Its thread is then left behind."""
+def _far_end(setting: str | None, daemon: State | None) -> Finding:
+    """It is looked for, but not listened to."""
+    if daemon and (far := daemon.far_end):
+        if far.audio_problem:
+            return fault("Far end", DeviceError(far.audio_problem), MEND_FAR_END)
+        return Finding("Far end", f"{far.source}: {far.device}, {in_words(far.level_db)}, says the daemon.")
+    if setting is None:
+        remedy = 'If calls are held here, set far_end = "speakers"; see docs/microphones.md.'
+        return Finding("Far end", "Off, so people on a call are not heard as speakers.", remedy)
+    if channel := far_channel(setting):
+        return Finding("Far end", f"Channel {channel} of the microphone.")
     try:
-        return ThreadPoolExecutor(1).submit(work).result(ANSWER_SECONDS)
-    except TimeoutError:
-        raise FrozenError("The microphone or the sound server does not answer.") from None
+        device = microphone.in_time(find_speakers if setting == SPEAKERS else partial(find_input, setting))
+    except DeviceError as error:
+        return fault("Far end", error, MEND_FAR_END)
+    return Finding("Far end", f"{setting}: {device.name}.")

@@ -10,14 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from talkstick.audio.convert import HEADROOM
+from talkstick.audio.convert import HEADROOM, HIGHEST_RATE_HZ, LOWEST_RATE_HZ
 from talkstick.engine.interface import MOST_CHANNELS, Floats, Method, Voiceprint
 from talkstick.errors import FileError, ModelError
 from talkstick.models import adapter
 from talkstick.models.adapter import Models
-
-LOWEST_RATE_HZ = 4_000
-HIGHEST_RATE_HZ = 768_000
 
 Block = NDArray[Any]
 

@@ -1,12 +1,13 @@
 """`talkstick.diarize`: a whole recording in one call."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
 
 from numpy.typing import ArrayLike
 
+from talkstick.audio.sound import Sound
 from talkstick.engine.interface import MOST_CHANNELS, SAMPLE_RATE, Method, Voiceprint
 from talkstick.meetings import arguments
 from talkstick.meetings.diarizer import Diarizer
@@ -43,7 +44,9 @@ def diarize(
     if isinstance(audio, str | PathLike):
         if rate is not None or far is not None:
             raise TypeError("rate and far go with samples. A file has its own rate.")
-        return Timeline.of(_hear_file(diarizer(SAMPLE_RATE, 1), Path(audio)))
+        from talkstick.audio.recording import read
+
+        return Timeline.of(hear(diarizer(SAMPLE_RATE, 1), read(Path(audio))))
     samples = arguments.samples(audio, "audio")
     if rate is None:
         raise TypeError("Samples need their rate, as in diarize(samples, rate=48000).")
@@ -54,9 +57,11 @@ def diarize(
     return Timeline.of(live.feed(samples, far) + live.finish())
 
 
-def _hear_file(live: Diarizer, path: Path) -> Iterator[Event]:
-    from talkstick.audio.files import read_blocks
-
-    for block in read_blocks(path):
-        yield from live.feed(block)
+def hear(live: Diarizer, sounds: Iterable[Sound]) -> Iterator[Event]:
+    """Every event of a recording, as soon as it is decided."""
+    for sound in sounds:
+        yield from live.use_channels(sound.channels)
+        if sound.gap:
+            yield from live.skip(sound.gap)
+        yield from live.feed(sound.samples, sound.far)
     yield from live.finish()

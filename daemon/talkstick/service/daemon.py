@@ -20,10 +20,11 @@ from talkstick.people.store import PeopleStore
 from talkstick.service.commands import Commands
 from talkstick.service.enrolled import Enrolled
 from talkstick.service.enrolling import Enrolling
+from talkstick.service.inputs import listen_to
 from talkstick.service.meetings import Meetings
 from talkstick.service.notify import Systemd
 from talkstick.service.pause import Pause
-from talkstick.service.sources import Microphone, Playback
+from talkstick.service.playback import Playback
 from talkstick.service.worker import Bell, Worker
 from talkstick.settings import Settings
 from talkstick.transport import control
@@ -68,7 +69,7 @@ def run(settings: Settings, recording: Path | None = None) -> None:
     """Serve until a signal comes or `recording` is over. Threads may be left behind, stuck in PortAudio."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold the room's audio
     systemd, bell = Systemd(), Bell()
-    source = Playback(recording, bell.ring) if recording else Microphone(settings.device, bell.ring)
+    source = Playback(recording, settings, bell.ring) if recording else listen_to(settings, bell.ring)
     with ExitStack() as stack, ExitStack() as event_port:
         server = stack.enter_context(control.control_socket(settings.control_socket, settings.control_group))
         publisher = event_port.enter_context(Publisher(settings))

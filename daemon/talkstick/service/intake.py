@@ -1,55 +1,64 @@
 """From a source's blocks to an unbroken account of time: every second is either heard or skipped."""
 
-import math
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from talkstick.audio.convert import Converter
-from talkstick.audio.ring import BLOCK_SECONDS, Ring
+from talkstick.audio.channels import Wiring
+from talkstick.audio.far_end import Follower
+from talkstick.audio.meter import Meter
+from talkstick.audio.ring import BLOCK_SECONDS, Block, Ring
+from talkstick.audio.sound import Sound
+from talkstick.audio.stream import Stream
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.service.sources import CLOSED, Condition
+from talkstick_protocol import ChannelLevel, FarEnd
 
 # Longer than the pauses in a conversation, which a noise gate also turns into digital zero.
 SILENT_SECONDS = 5.0
-LEVEL_SECONDS = 1.0
 # Sound whose blocks have stayed within 10 dB for this long is an empty room's. It is passed on in batches,
 # which costs half as much, since the processor's caches go cold between blocks.
 STEADY_SECONDS = 2.0
 STEADY_POWER_RATIO = 10.0
 BATCH_SECONDS = 0.5
-
-
-@dataclass(frozen=True, slots=True)
-class Sound:
-    """`gap` samples passed unheard, and then came these. `arrived` is on the ring's clock."""
-
-    gap: int
-    samples: Floats
-    arrived: float
+# A far end below this level has nothing that anyone waits for.
+QUIET_CALL_DB = -60.0
+# A call goes on while the microphone is away. After a longer break than this, the machine has slept.
+LONGEST_STAND_IN_SECONDS = 5.0
 
 
 class Intake:
-    """While sound flows, time is kept by counting samples; across a break, by the ring's clock."""
+    """While sound flows, time is kept by counting samples; across a break, by the ring's clock.
 
-    def __init__(self, now: float) -> None:
+    `far_end` is the setting, if there is one.
+    """
+
+    def __init__(self, now: float, far_end: str | None = None) -> None:
         self.dropped_seconds = 0.0
+        self._far_end = far_end
         self._condition = CLOSED
-        self._stream: tuple[Ring, Converter] | None = None
+        self._stream: Stream | None = None
+        self._wiring = Wiring((1,))
+        self._waiting: Floats = np.empty((0, 1), np.float32)
+        self._follower = Follower()
+        self._meter, self._far_meter = Meter(), Meter()
         self._accounted_until = now
         self._zero_seconds = 0.0
-        self._powers: deque[float] = deque(maxlen=round(LEVEL_SECONDS / BLOCK_SECONDS))
         self._energies: deque[float] = deque(maxlen=round(STEADY_SECONDS / BLOCK_SECONDS))
-        self._batch: list[Floats] = []
 
     @property
     def condition(self) -> Condition:
         """The source's condition at the last `take`, with what only the samples show."""
         if self._condition.ring and self._zero_seconds >= SILENT_SECONDS:
             problem = "The microphone sends only digital zero. It may be muted."
-            return Condition("silent", problem, self._condition.device, self._condition.ring)
+            return replace(self._condition, audio="silent", problem=problem)
         return self._condition
+
+    @property
+    def far_condition(self) -> Condition | None:
+        """A channel of the microphone fares as the microphone does."""
+        return self._condition.far or self._condition if self._far_end else None
 
     @property
     def lag_seconds(self) -> float:
@@ -57,9 +66,34 @@ class Intake:
 
     @property
     def level_db(self) -> float | None:
-        """None without sound."""
-        power = sum(self._powers)
-        return round(10 * math.log10(power / len(self._powers)), 1) if power else None
+        """The loudest channel's. None without sound."""
+        return self._meter.level_db
+
+    def facts(self) -> dict[str, object]:
+        """The fields of `state` that are about sound."""
+        condition, far_end = self.condition, None
+        if self._far_end and (far := self.far_condition):
+            far_end = FarEnd(
+                source=self._far_end,
+                audio=far.audio,
+                audio_problem=far.problem,
+                device=far.device,
+                level_db=self._far_meter.level_db if far.ring else None,
+            )
+        channels = self._wiring.room if self._stream else ()
+        levels = self._meter.levels_db or (None,) * len(channels)
+        return {
+            "audio": condition.audio,
+            "audio_problem": condition.problem,
+            "device": condition.device,
+            "level_db": self.level_db,
+            "channels": [
+                ChannelLevel(channel=n, level_db=db) for n, db in zip(channels, levels, strict=True)
+            ],
+            "far_end": far_end,
+            "lag_seconds": round(self.lag_seconds, 3),
+            "dropped_seconds": round(self.dropped_seconds, 3),
+        }
 
     def take(self, condition: Condition, now: float, *, idle: bool = False) -> Sound | None:
         """The next block, or the time that has passed without a device. None if it is too early.
@@ -68,49 +102,73 @@ class Intake:
         """
         was_stalled = self._condition.audio == "stalled"
         self._condition = condition
-        ring = condition.ring
-        if ring is None:
-            self._stream, self._zero_seconds = None, 0.0
-            self._powers.clear()
-            gap = self._gap_until(now, lost=condition.audio == "stalled")
-            return Sound(gap + self._skip_batch(), np.empty(0, np.float32), now)
-        if not (block := ring.get()):
-            return None
+        if self._far_end:
+            self._far_meter.add(
+                self._follower.collect(condition.far.ring if condition.far else None)[:, None]
+            )
+        if condition.ring is None:
+            return self._without_microphone(now)
+        gap = 0
+        if block := condition.ring.get():
+            stream = self._stream
+            if not (stream and stream.continues_with(condition.ring, block)):
+                began = block.arrived - condition.ring.block_seconds
+                gap = self._gap_until(began, lost=was_stalled or stream is not None)
+                stream = self._begin(condition.ring, condition.wiring)
+            self._add(stream, block, may_hold=idle and not gap)
+        return self._hand_over(self._stream, gap, now) if self._stream else None
 
-        began = block.arrived - ring.block_seconds
-        if self._stream is None or self._stream[0] is not ring:
-            gap = self._gap_until(began, lost=was_stalled or self._stream is not None)
-            gap += self._skip_batch()
-            self._stream = ring, Converter(ring.rate, ring.channels)
-        elif block.overflowed:  # the device does not say how much it lost
-            gap = self._gap_until(began, lost=True)
-        else:
-            gap = round(block.overrun_seconds * SAMPLE_RATE)
-            self.dropped_seconds += block.overrun_seconds
-        self._accounted_until = block.arrived
+    def _begin(self, ring: Ring, wiring: Wiring | None) -> Stream:
+        """What the last stream held back is older than the gap, and has gone into it."""
+        self._wiring = wiring or Wiring(tuple(range(1, ring.channels + 1)))
+        self._waiting, self._meter = np.empty((0, len(self._wiring.columns)), np.float32), Meter()
+        self._stream = Stream(ring, self._wiring.columns)
+        return self._stream
 
-        energy = float(np.vdot(block.frames, block.frames))
-        self._zero_seconds = 0.0 if energy else self._zero_seconds + ring.block_seconds
+    def _add(self, stream: Stream, block: Block, *, may_hold: bool) -> None:
+        frames = stream.add(block)
+        room = frames[:, :-1] if self._wiring.far else frames
+        energy = float(np.vdot(frames, frames))
         self._energies.append(energy)
-        self._batch.append(block.frames)
-        if idle and not gap and len(self._batch) * BLOCK_SECONDS < BATCH_SECONDS and self._is_steady():
-            return None
+        is_zero = not (room.any() if self._wiring.far else energy)
+        self._zero_seconds = self._zero_seconds + stream.ring.block_seconds if is_zero else 0.0
+        if not (may_hold and stream.held_seconds < BATCH_SECONDS and self._is_steady()):
+            samples = stream.convert()
+            self._waiting = np.concatenate([self._waiting, samples]) if len(self._waiting) else samples
 
-        batch, self._batch = self._batch, []
-        samples = self._stream[1](np.concatenate(batch))
-        if count := len(samples):
-            power = max(0.0, float(samples @ samples / count - (samples.sum() / count) ** 2))
-            self._powers.extend([power] * len(batch))
-        return Sound(gap, samples, block.arrived)
+    def _hand_over(self, stream: Stream, gap: int, now: float) -> Sound | None:
+        """As much of the room's sound as the far end has come for."""
+        start = stream.time_of(stream.converted - len(self._waiting))
+        ready = self._follower.ready(start, now)
+        count = len(self._waiting) if ready is None else min(ready, len(self._waiting))
+        if not (count or gap):
+            return None
+        sound, self._waiting = Sound.of(self._waiting[:count], self._wiring, gap), self._waiting[count:]
+        self._accounted_until = start + count / SAMPLE_RATE
+        self._meter.add(sound.samples)
+        if sound.far is not None:
+            self._far_meter.add(sound.far[:, None])
+        far = self._follower.take(start, count) if sound.far is None else sound.far
+        arrived = max(stream.arrived, self._follower.arrived)
+        return Sound(gap, sound.samples, sound.channels, far, arrived, self._accounted_until)
+
+    def _without_microphone(self, now: float) -> Sound:
+        """A call is heard on, beside a silent room."""
+        self._stream, self._zero_seconds, self._meter = None, 0.0, Meter()
+        start, channels = self._accounted_until, self._wiring.room
+        count = self._follower.ready(start, now)
+        if count is None or now - start > LONGEST_STAND_IN_SECONDS:
+            gap = self._gap_until(now, lost=self._condition.audio == "stalled")
+            return Sound(gap, np.empty((0, len(channels)), np.float32), channels, None, now, now)
+        self._gap_until(start + count / SAMPLE_RATE, lost=self._condition.audio == "stalled")
+        silence, far = np.zeros((count, len(channels)), np.float32), self._follower.take(start, count)
+        return Sound(0, silence, channels, far, self._follower.arrived, self._accounted_until)
 
     def _is_steady(self) -> bool:
-        energies = self._energies
+        far, energies = self._condition.far, self._energies
+        if far and far.ring and (self._far_meter.level_db or QUIET_CALL_DB) > QUIET_CALL_DB:
+            return False
         return len(energies) == energies.maxlen and max(energies) <= STEADY_POWER_RATIO * min(energies)
-
-    def _skip_batch(self) -> int:
-        """Its stream is over. Returns the samples that it would have given."""
-        batch, self._batch = self._batch, []
-        return round(len(batch) * BLOCK_SECONDS * SAMPLE_RATE)
 
     def _gap_until(self, moment: float, *, lost: bool) -> int:
         gap = max(0, round((moment - self._accounted_until) * SAMPLE_RATE))

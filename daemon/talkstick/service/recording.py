@@ -5,7 +5,8 @@ import time
 
 import numpy as np
 
-from talkstick.engine.interface import SAMPLE_RATE, Floats
+from talkstick.audio.sound import RoomAlone, Sound
+from talkstick.engine.interface import SAMPLE_RATE
 from talkstick.errors import DeviceError
 from talkstick.service.sources import Condition
 from talkstick_protocol import Sample
@@ -30,6 +31,7 @@ class Recording:
         self._name, self._seconds, self._elsewhere = name, seconds, elsewhere
         self._began = time.monotonic()
         self._filled = 0
+        self._room_alone = RoomAlone()
 
     @property
     def left_seconds(self) -> float:
@@ -40,7 +42,7 @@ class Recording:
     def shown(self) -> Sample:
         return Sample(name=self._name, seconds=self._seconds, left_seconds=self.left_seconds)
 
-    def add(self, samples: Floats, condition: Condition) -> None:
+    def add(self, sound: Sound, condition: Condition) -> None:
         if self._elsewhere or self.over.is_set():
             return
         if condition.ring is None:
@@ -49,7 +51,7 @@ class Recording:
             )
             self.break_off(lost if condition.problem else PAUSED)
             return
-        samples = samples[: len(self.samples) - self._filled]
+        samples = self._room_alone(sound)[: len(self.samples) - self._filled]
         self.samples[self._filled : self._filled + len(samples)] = samples
         self._filled += len(samples)
         if self._filled == len(self.samples):

@@ -12,9 +12,10 @@ import structlog
 import zmq
 
 from talkstick.audio import ring
+from talkstick.audio.sound import Sound
 from talkstick.errors import TalkstickError
 from talkstick.meetings.room import Room
-from talkstick.service.intake import Intake, Sound
+from talkstick.service.intake import Intake
 from talkstick.service.notify import Systemd
 from talkstick.service.recording import PAUSED, Recording
 from talkstick.service.sources import CLOSED, Condition, Source
@@ -58,10 +59,11 @@ class Worker:
         self.recording: Recording | None = None
         self._source, self._publisher, self._bell = source, publisher, bell
         self._systemd, self._facts = systemd, facts
-        self._intake = Intake(ring.now())
+        self._intake = Intake(ring.now(), source.far_end)
         self._tasks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._stop_reason: str | None = None
         self._announced: tuple[str, str | None] | None = None
+        self._far_announced: tuple[str, str | None] | None = None
         self._shown: tuple[object, ...] = ()
         self._sample_heard_until = 0.0
         self._state_due = self._drop_report_due = self._drops_reported = 0.0
@@ -129,18 +131,12 @@ class Worker:
                 self.announce_soon()
 
     def state(self, *, published: bool = True) -> State:
-        condition = self._intake.condition
         return self.room.state(
             published=published,
-            audio=condition.audio,
-            audio_problem=condition.problem,
-            device=condition.device,
-            level_db=self._intake.level_db,
-            lag_seconds=round(self._intake.lag_seconds, 3),
-            dropped_seconds=round(self._intake.dropped_seconds, 3),
             subscribers=self._publisher.subscribers,
             sample=self.recording and self.recording.shown,
             stopping=self._stop_reason is not None,
+            **self._intake.facts(),
             **self._facts(),
         )
 
@@ -159,7 +155,7 @@ class Worker:
         if self.recording:
             if not self.listening:
                 self.recording.break_off(PAUSED)
-            self.recording.add(sound.samples, self._intake.condition)
+            self.recording.add(sound, self._intake.condition)
             self._sample_heard_until = sound.arrived + AFTER_SAMPLE_SECONDS
         if sound.gap:
             self.publish(self.room.skip(sound.gap, paused=self._intake.condition.audio == "paused"))
@@ -171,7 +167,7 @@ class Worker:
     def _feed(self, sound: Sound) -> None:
         started = time.monotonic()
         callback = started - (ring.now() - sound.arrived)
-        events = self.room.feed(sound.samples, age=started - callback)
+        events = self.room.feed(sound.samples, sound.far, sound.channels, age=ring.now() - sound.captured)
         ended = time.monotonic()
 
         def timed(event: Event) -> Event:
@@ -188,6 +184,11 @@ class Worker:
         if self._announced != (condition.audio, condition.device):
             self._announced, self._state_due = (condition.audio, condition.device), 0.0
             self._report(condition)
+        if (far := self._intake.far_condition) and self._far_announced != (far.audio, far.device):
+            self._far_announced, self._state_due = (far.audio, far.device), 0.0
+            (log.warning if far.problem else log.info)(
+                f"far end {far.audio}", reason=far.problem or far.device
+            )
         meeting = self.room.meeting
         if self._shown != (shown := (self.recording, (meeting and meeting.origins_heard) or 0)):
             self._shown, self._state_due = shown, 0.0
