@@ -1,5 +1,6 @@
 """`talkstick models`."""
 
+import importlib.util
 import os
 import signal
 import sys
@@ -20,13 +21,14 @@ from talkstick.cli.common import (
     printable,
     progress_bar,
 )
-from talkstick.errors import FileError, ModelError
+from talkstick.errors import FileError, ModelError, TalkstickError
 
 # Training takes no more than this from one recording, so that memory depends only on their number.
 LONGEST_RECORDING_SECONDS = 600
 
 app = typer.Typer(help="Fetch, list or train the models.", no_args_is_help=True)
 
+_TRAINING_MODULES = ("jax", "optax", "sklearn", "librosa")
 _RESTART = "A running daemon must be restarted to use it."
 
 
@@ -113,6 +115,10 @@ def train(
     config: ConfigOption = None,
 ) -> None:
     """Train reference models on your own recordings, to be used in place of the built-in ones."""
+    if not all(map(importlib.util.find_spec, _TRAINING_MODULES)):
+        raise TalkstickError(
+            f"Training needs the `train` extra: in Talkstick's source folder, run `{sys.executable} -m pip install '.[train]'`."
+        )
     from talkstick.audio.files import read_all
     from talkstick.models import reference
     from talkstick.models.adapter import REFERENCE_FILE

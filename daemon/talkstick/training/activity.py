@@ -1,8 +1,9 @@
 """Trains the built-in speech detector on made-up scenes of people and noise."""
 
+import jax
 import numpy as np
+import optax
 from scipy import ndimage
-from scipy.special import expit
 
 from talkstick.engine.hearing.convnet import ConvNet
 from talkstick.engine.hearing.features import DB, MEL_CHANNELS, NOISE_BANDS, TICK_FRAMES, Leveller
@@ -10,11 +11,11 @@ from talkstick.engine.hearing.front import HINDSIGHT_TICKS, SPEECH_SHAPE
 from talkstick.engine.interface import Floats
 from talkstick.training import acoustics, descent
 from talkstick.training.acoustics import Rng
-from talkstick.training.material import Material, Progress, spoken_frames
+from talkstick.training.batches import batches
+from talkstick.training.material import Material, Progress, counted, spoken_frames
 
 _BATCH = 16
 _SCENE_FRAMES = 802
-_RATE = 3e-3
 _PAUSE_FRAMES = 31  # A shorter pause is part of the turn.
 _TAIL_FRAMES = 40
 
@@ -56,18 +57,21 @@ def scene(material: Material, rng: Rng) -> tuple[Floats, np.ndarray]:
 def train_activity(material: Material, steps: int, rng: Rng, progress: Progress) -> ConvNet:
     """At each tick, learn for each of the last ticks whether anyone speaks."""
     network = descent.initial(MEL_CHANNELS + NOISE_BANDS, SPEECH_SHAPE, rng)
-    optimiser = descent.Optimiser(descent.parameters(network), rate=_RATE, steps=steps)
-    for step in range(steps):
-        scenes = [scene(material, rng) for _ in range(_BATCH)]
-        logits, backward = descent.forward(
-            network, np.stack([Leveller()(power).stacked for power, _ in scenes])
-        )
-        # The last output is for the tick that ends with the scene.
-        counts = np.stack(
-            [talkers[_SCENE_FRAMES % TICK_FRAMES + TICK_FRAMES // 2 :: TICK_FRAMES] for _, talkers in scenes]
-        )
-        recent = np.lib.stride_tricks.sliding_window_view(counts, HINDSIGHT_TICKS, axis=1)
-        recent = recent[:, -logits.shape[1] :]
-        optimiser.step(backward((expit(logits) - (recent > 0)) / np.float32(logits.size**0.5)))
-        progress("Speech detector", step + 1, steps)
-    return network
+    scenes = batches(lambda: _example(material, rng), _BATCH)
+    return descent.minimise(
+        _loss, network, (next(scenes) for _ in counted("Speech detector", steps, progress)), steps
+    )
+
+
+def _example(material: Material, rng: Rng) -> tuple[Floats, np.ndarray]:
+    """A scene [T, inputs], and whether anyone speaks in each tick's hindsight [ticks, HINDSIGHT_TICKS]."""
+    power, talkers = scene(material, rng)
+    speech = talkers[_SCENE_FRAMES % TICK_FRAMES + TICK_FRAMES // 2 :: TICK_FRAMES] > 0
+    return Leveller()(power).stacked, np.lib.stride_tricks.sliding_window_view(speech, HINDSIGHT_TICKS)
+
+
+def _loss(network: ConvNet, scenes: jax.Array, speech: jax.Array) -> jax.Array:
+    logits = descent.forward(network, scenes)
+    # The last output is for the tick that ends with the scene.
+    losses: jax.Array = optax.sigmoid_binary_cross_entropy(logits, speech[:, -logits.shape[1] :])
+    return losses.mean()

@@ -1,6 +1,6 @@
 """Training material: every voice at several speeds in many rooms, and noises, as mel spectra."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,6 +45,13 @@ class Material:
         noise = self.noises[rng.integers(len(self.noises))]
         stretch = noise.take(np.arange(frames) + rng.integers(len(noise)), axis=0, mode="wrap")
         return stretch * (acoustics.colouring(rng, 4) * np.float32(np.exp(level_db * DB)))
+
+
+def counted(stage: str, total: int, progress: Progress) -> Iterator[int]:
+    """`range(total)`, which reports each number as it is done."""
+    for number in range(total):
+        yield number
+        progress(stage, number + 1, total)
 
 
 def make_takes(voices: Sequence[Floats], filters: Floats, rng: Rng, progress: Progress) -> list[Take]:

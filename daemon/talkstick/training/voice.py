@@ -1,7 +1,9 @@
 """Trains the built-in voice network to tell people apart, whatever the room, microphone and noise."""
 
+import jax
+import jax.numpy as jnp
 import numpy as np
-from scipy.special import softmax
+import optax
 
 from talkstick.engine.hearing.convnet import ConvNet
 from talkstick.engine.hearing.features import MEL_CHANNELS, Frames, Leveller
@@ -9,12 +11,12 @@ from talkstick.engine.hearing.front import EMBEDDING_DIMENSIONS, VOICE_SHAPE
 from talkstick.engine.interface import Floats
 from talkstick.training import acoustics, descent
 from talkstick.training.acoustics import Rng
-from talkstick.training.material import Material, Progress, Take, spoken_frames
+from talkstick.training.batches import batches
+from talkstick.training.material import Material, Progress, Take, counted, spoken_frames
 
 _BATCH = 96
 _CROP_FRAMES = 116
 _LEAD_FRAMES = 30  # heard only by the leveller
-_RATE = 3e-3
 _SCALE = 24.0
 _MARGIN = 0.15
 _NARROW_SHARE = 0.25
@@ -30,39 +32,28 @@ def train_voice(material: Material, steps: int, rng: Rng, progress: Progress) ->
     """Classify people from the sum of the network's outputs over a second, with an additive cosine margin."""
     network = descent.initial(MEL_CHANNELS, VOICE_SHAPE, rng)
     people = rng.normal(0, 0.1, (material.takes[-1].person + 1, EMBEDDING_DIMENSIONS)).astype(np.float32)
-    optimiser = descent.Optimiser([*descent.parameters(network), people], rate=_RATE, steps=steps)
     spoken = [spoken_frames(take, 20) for take in material.takes]
-    rows = np.arange(_BATCH)
-    for step in range(steps):
-        chosen = rng.integers(len(material.takes), size=_BATCH)
-        crops = []
-        for index in chosen:
-            span = np.arange(_LEAD_FRAMES + _CROP_FRAMES) + rng.integers(len(spoken[index]))
-            frames = spoken[index].take(span, mode="wrap")
-            crop = heard(material, material.takes[index], frames, rng, narrow=rng.random() < _NARROW_SHARE)
-            crops.append(crop.spectrum[_LEAD_FRAMES:])
-        truth = [material.takes[index].person for index in chosen]
-        outputs, backward = descent.forward(network, np.stack(crops))
-        summed = outputs.sum(axis=1)
-        voices, centres = _unit(summed), _unit(people)
-        cosines = voices @ centres.T
-        cosines[rows, truth] -= _MARGIN * min(1, 3 * step / steps)
-        error = softmax(_SCALE * cosines, axis=1)
-        error[rows, truth] -= 1
-        to_outputs = np.repeat(_through_unit(error @ centres, summed)[:, None], outputs.shape[1], axis=1)
-        optimiser.step([*backward(to_outputs), _through_unit(error.T @ voices, people)])
-        progress("Voice network", step + 1, steps)
-    return network
+    crops = batches(lambda: _example(material, spoken, rng), _BATCH)
+    margins = (_MARGIN * min(1.0, 3 * step / steps) for step in counted("Voice network", steps, progress))
+    return descent.minimise(_loss, (network, people), ((*next(crops), each) for each in margins), steps)[0]
 
 
-def _unit(vectors: Floats) -> Floats:
-    result: Floats = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-    return result
+def _example(material: Material, spoken: list[np.ndarray], rng: Rng) -> tuple[Floats, np.ndarray]:
+    """The spectrum [T, MEL_CHANNELS] of some `spoken` frames of a random take, and whose it is."""
+    index = rng.integers(len(material.takes))
+    take, span = material.takes[index], np.arange(_LEAD_FRAMES + _CROP_FRAMES)
+    frames = spoken[index].take(span + rng.integers(len(spoken[index])), mode="wrap")
+    crop = heard(material, take, frames, rng, narrow=rng.random() < _NARROW_SHARE)
+    return crop.spectrum[_LEAD_FRAMES:], np.array(take.person)
 
 
-def _through_unit(gradient: Floats, vectors: Floats) -> Floats:
-    """The gradient at `vectors`, given the one at their unit vectors."""
-    units = _unit(vectors)
-    across = gradient - units * (gradient * units).sum(axis=1, keepdims=True)
-    result: Floats = across / np.linalg.norm(vectors, axis=1, keepdims=True)
-    return result
+def _loss(model: tuple[ConvNet, jax.Array], crops: jax.Array, truth: jax.Array, margin: float) -> jax.Array:
+    network, people = model
+    cosines = _unit(descent.forward(network, crops).sum(axis=1)) @ _unit(people).T
+    logits = _SCALE * (cosines - margin * jax.nn.one_hot(truth, len(people)))
+    losses: jax.Array = optax.softmax_cross_entropy_with_integer_labels(logits, truth)
+    return losses.mean()
+
+
+def _unit(vectors: jax.Array) -> jax.Array:
+    return vectors * jax.lax.rsqrt(jnp.sum(vectors**2, axis=1, keepdims=True))

@@ -62,8 +62,8 @@ def _rectified(*extents: Extent) -> Coding:
 
 
 def _signed(extent: Extent) -> Coding:
-    spare = np.float32((_HEADROOM - 1) / 2) * (extent.high - extent.low)
-    return Coding.between(extent.low - spare, extent.high + spare)
+    spare = (_HEADROOM - 1) / 2 * (extent.high - extent.low)
+    return Coding.between(np.asarray(extent.low - spare), np.asarray(extent.high + spare))
 
 
 def _centred(step: Floats) -> Coding:
