@@ -17,13 +17,13 @@ import psutil
 import typer
 from playwright.sync_api import Browser, Page
 
+from bench.figures import Figure, present
 from bench.measures.live import percentiles
 from bench.report import RESULTS_FOLDER, Report, track
-from bench.service.targets import Figure, present
 from talkstick.display.view import WINDOW_SECONDS
 from talkstick_protocol import MeetingEnd, SpeakerMerge, SpeakerName, SpeakerRevise
 from tests.support.daemon import Home
-from tests.support.display import Display, chromium
+from tests.support.display import Display, chromium, take_floor
 from tests.support.scripted_room import ScriptedRoom
 
 LATENCY_P99_MS = 100.0
@@ -96,7 +96,7 @@ class Conversation:
         first, second = chance.sample(self.people, 2)
         with room.lock:
             start, draw = room.at, chance.random()
-            room.say(first, seconds=chance.uniform(*TURN_SECONDS))
+            take_floor(room, first, seconds=chance.uniform(*TURN_SECONDS))
             if draw < 0.2:
                 room.say(first, second, seconds=0.5)
             elif draw < 0.3:
@@ -127,7 +127,7 @@ def showing(browser: Browser, screen: str) -> Iterator[tuple[Conversation, Displ
 
 
 def latencies(browser: Browser, screen: str, events: int) -> list[float]:
-    """Milliseconds from making each label to the frame that shows its speaker; infinite if none does."""
+    """Milliseconds from making each floor to the frame that shows its speaker; infinite if none does."""
     with showing(browser, screen) as (talk, display, page):
         page.goto(display.link)
         page.wait_for_selector(".row")
@@ -137,7 +137,7 @@ def latencies(browser: Browser, screen: str, events: int) -> list[float]:
             time.sleep(talk.chance.uniform(*EVENT_GAP_SECONDS))
             speaker = talk.people[index % SPEAKERS]
             sent.append((speaker, time.time()))
-            talk.room.say(speaker, seconds=talk.chance.uniform(*TURN_SECONDS))
+            take_floor(talk.room, speaker, seconds=talk.chance.uniform(*TURN_SECONDS))
         time.sleep(1)
         shown: list[tuple[str, float]] = page.evaluate("shown")
 
@@ -223,7 +223,7 @@ def growth(samples: list[Sample]) -> list[Figure]:
 
 
 def main(
-    events: Annotated[int, typer.Option(min=0, help="Labels timed on each screen; 0 for none.")] = 500,
+    events: Annotated[int, typer.Option(min=0, help="Floors timed on each screen; 0 for none.")] = 500,
     hours: Annotated[float, typer.Option(min=0, help="The simulated day's length; 0 for none.")] = 24,
     out: Annotated[Path, typer.Option(help="Where the tables and JSON go.")] = RESULTS_FOLDER,
 ) -> None:

@@ -1,11 +1,13 @@
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from talkstick.engine.interface import SAMPLE_RATE
 from tests.support.daemon import Home
 from tests.support.display import Display, chromium
 from tests.support.scripted_room import ScriptedRoom
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 30_000
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +41,7 @@ def shown():
 def room(shown):
     """That room, at the start of a new meeting."""
     room, _ = shown
+    room.facts.clear()
     room.begin()
     room.commands.clear()
     return room
@@ -47,3 +50,16 @@ def room(shown):
 @pytest.fixture
 def display(shown):
     return shown[1]
+
+
+@pytest.fixture
+def voice(demo, demo_path):
+    """All that one person says in the bundled conversation, over and over."""
+    turns = [line.split() for line in demo_path.with_suffix(".rttm").read_text().splitlines()]
+
+    def voice(name):
+        spans = [(float(turn[3]), float(turn[4])) for turn in turns if turn[7] == name]
+        once = np.concatenate([demo[round(s * SAMPLE_RATE) :][: round(n * SAMPLE_RATE)] for s, n in spans])
+        return np.tile(once, 12)
+
+    return voice

@@ -1,6 +1,7 @@
 """The bridge's rules, asked over real HTTP."""
 
 import asyncio
+import grp
 import json
 from unittest.mock import Mock
 
@@ -11,11 +12,21 @@ from aiohttp.test_utils import make_mocked_request
 from talkstick.display.access import Gate
 from talkstick.display.server import MAX_REQUEST_BYTES, MAX_VIEWERS, NEEDS_TOKEN
 from talkstick_protocol import Curve, Feed, commands
+from tests.support.accounts import STRANGER, needs_root, python_as
 from tests.support.daemon import wait_until
 from tests.support.display import Display
 from tests.support.scripted_room import ScriptedRoom
 
 PAUSE = '{"command": "meeting.pause"}'
+SAMPLE = '{"command": "enroll.microphone", "name": "Al"}'
+WATCH = """
+async def watch(url, token):
+    async with aiohttp.ClientSession() as session, session.ws_connect(url + "live") as socket:
+        await socket.send_str(token)
+        print((await socket.receive()).data)
+
+asyncio.run(watch(*sys.argv[1:]))
+"""
 
 
 def ask(display, path, body=None, token=None, **headers):
@@ -45,6 +56,16 @@ def watch(display, token="", **headers):
     return asyncio.run(run())
 
 
+def ask_for_sample(display, token, command):
+    async def run():
+        async with aiohttp.ClientSession() as session, session.ws_connect(display.url + "sample") as socket:
+            await socket.send_str(token)
+            await socket.send_str(command)
+            return await socket.receive_json()
+
+    return asyncio.run(run())
+
+
 @pytest.fixture(autouse=True)
 def _connected(display):
     wait_until(lambda: watch(display, display.token)["controls"])
@@ -55,7 +76,9 @@ def test_this_machine_may_watch_without_the_token_and_do_nothing_else(room, disp
         seen = watch(display, token)
         assert (seen["controls"], seen["picture"]["room"]) == (False, "Orchard")
         assert ask(display, "command", PAUSE, token)[0] == 403
-        assert ask(display, "record.json", token=token)[0] == 403
+        for path in ("record.json", "meetings", "review"):
+            assert ask(display, path, token=token)[0] == 403
+        assert "needs its link" in ask_for_sample(display, token, SAMPLE)["failure"]
     assert ask(display, "command", PAUSE)[0] == 403
     assert room.commands == []
     assert ask(display, "command", PAUSE, display.token)[0] == 200
@@ -92,14 +115,14 @@ def test_a_viewer_behind_a_proxy_needs_the_token(display, headers):
     [
         ("127.0.0.1", Feed("tcp://127.0.0.1:5577"), True),
         ("192.0.2.9", Feed("tcp://127.0.0.1:5577"), False),
-        ("127.0.0.1", Feed("ipc:///run/events"), False),
+        ("127.0.0.1", Feed("ipc:///run/events"), True),
         ("127.0.0.1", Feed("tcp://room:5577", Curve(b"", b"", b"")), False),
     ],
 )
-def test_without_the_token_one_sees_only_what_one_could_subscribe_to(peer, feed, is_open):
+def test_other_machines_and_a_feed_with_a_key_need_the_token(peer, feed, is_open):
     transport = Mock(get_extra_info={"peername": (peer, 1)}.get)
     request = make_mocked_request("GET", "/live", {"Host": "localhost"}, transport=transport)
-    assert Gate("token", feed).is_open_to(request) == is_open
+    assert Gate("token", feed, lambda _: True).is_open_to(request) == is_open
 
 
 @pytest.mark.parametrize(
@@ -108,14 +131,44 @@ def test_without_the_token_one_sees_only_what_one_could_subscribe_to(peer, feed,
         ('{"command": "people.forget", "name": "Al"}', 400, "does not offer"),
         ('{"command": "keys.list"}', 400, "does not offer"),
         ('{"command": "meeting.name", "speaker": "1", "name": ""}', 400, "cannot be empty"),
+        (SAMPLE, 400, "does not offer"),
         ("{", 400, "JSON"),
         (PAUSE + " " * MAX_REQUEST_BYTES, 413, "size"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_only_the_pages_own_commands_pass(room, display, body, status, cause):
     answer = ask(display, "command", body, display.token)
     assert (answer[0], cause in answer[1], room.commands) == (status, True, [])
+
+
+def test_a_request_that_makes_no_sense_is_refused_with_its_cause(room, display):
+    assert "gives no sample" in ask_for_sample(display, display.token, PAUSE)["failure"]
+    for path, cause in [("meetings?limit=few", "limit"), ("record.csv?meeting=", "meeting")]:
+        status, text = ask(display, path, token=display.token)
+        assert (status, cause in text) == (400, True)
+    assert room.commands == []
+
+
+@needs_root
+@pytest.mark.parametrize(
+    ("setting", "served"),
+    [
+        ("", False),
+        (f'control_group = "{grp.getgrgid(STRANGER.pw_gid).gr_name}"', True),
+        ("allow_all_local_accounts = true", True),
+    ],
+    ids=["default", "group", "everyone"],
+)
+def test_another_account_needs_the_token_unless_a_setting_lets_it_in(home, setting, served):
+    def seen(token):
+        viewer = python_as(STRANGER.pw_uid, WATCH, display.url, token, imports="import asyncio, aiohttp")
+        return viewer.communicate()[0].strip()
+
+    home.config.write_text(setting)
+    display = Display(home)
+    assert "picture" in seen("") if served else seen("") == str(NEEDS_TOKEN)
+    assert served or "picture" in seen(display.token)
 
 
 def test_it_never_controls_another_room_than_the_one_it_shows(home):

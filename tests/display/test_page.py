@@ -7,30 +7,11 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from talkstick_protocol import SpeakerMerge, SpeakerName, SpeakerRevise, commands
+from talkstick_protocol import SpeakerFloor, SpeakerMerge, SpeakerName, SpeakerRevise, commands
+from tests.display.looking import row, stop_the_clock, style
 from tests.support.daemon import wait_until
+from tests.support.display import gather, put_on_call, take_floor
 
-NAMES = [
-    "Maria",
-    "W" * 80,
-    "李明",
-    "محمد عبد الرحمن",
-    "अनुराधा शर्मा",
-    "Александра Воскресенская-Преображенская",
-]
-WALLS = [(1920, 1080), (3840, 2160)]
-TABLETS = [(1180, 820), (820, 1180)]
-
-# Whatever sticks out of the box that should hold it.
-SPILLS = """(wall) => {
-  const out = (inner, outer) => [...document.querySelectorAll(inner)].filter((element) => {
-    const a = element.getBoundingClientRect(), b = element.closest(outer).getBoundingClientRect();
-    return a.width && Math.max(b.left - a.left, a.right - b.right, b.top - a.top, a.bottom - b.bottom) > 1;
-  }).map((element) => `${inner}: ${element.textContent}`);
-  const cut = [...document.querySelectorAll(".time, .share")].filter((e) => e.scrollWidth > e.clientWidth);
-  return [...out("header > *, #stage, #board", "body"), ...out("#headline, .chip", "#stage"),
-    ...(wall ? out(".row", "#roster") : []), ...cut.map((e) => e.textContent)];
-}"""
 # The parts of the lane that are filled, in seconds before now.
 FILLED = """(lane, seconds) => seconds.filter((s) => lane.isPointInFill(new DOMPoint(-s, 0.5)))"""
 WATCH = """() => {
@@ -41,43 +22,13 @@ WATCH = """() => {
 }"""
 
 
-def row(page, speaker):
-    return page.locator(f'.row[data-speaker="{speaker}"]')
-
-
-def gather(room, count):
-    with room.lock:
-        room.begin()
-        for number in range(1, count + 1):
-            room.say(str(number), seconds=4000 if number == 1 else 10)
-        for number, name in enumerate(NAMES[:count], 1):
-            room.send(SpeakerName, speaker=str(number), name=name)
-
-
-def resize(page, width, height):
-    page.set_viewport_size({"width": width, "height": height})
-    page.wait_for_function("([w, h]) => innerWidth === w && innerHeight === h", arg=[width, height])
-    page.evaluate("new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame))")
-
-
-def style(locator, name):
-    return locator.evaluate("(element, name) => getComputedStyle(element)[name]", name)
-
-
-def stop_the_clock(page, link):
-    page.clock.install(time=0)
-    page.clock.pause_at(3600)
-    page.goto(link)
-    expect(page.locator("#status")).to_have_text("Listening")
-
-
 def test_it_shows_who_speaks_and_the_roster_and_loads_nothing_from_elsewhere(page, room, display):
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     page.goto(display.link)
     room.say("unknown")
-    expect(page.locator("#headline")).to_have_text("Someone")
-    room.say("1", seconds=65)
+    expect(page.locator("#headline")).to_have_text("Someone is speaking")
+    take_floor(room, "1", seconds=65)
     room.say("1", "2", seconds=25)
     expect(page.locator("#headline")).to_have_text("Speaker 1")
     expect(page.locator(".chip bdi")).to_have_text("Speaker 2")
@@ -106,58 +57,79 @@ def test_revisions_merges_and_names_change_history_and_totals_and_outlast_a_relo
         page.reload()
 
 
-def test_a_breath_or_an_interjection_does_not_make_the_name_blink(page, room, display):
-    room.say("2", seconds=1)
-    room.say("1", seconds=1)
+def test_the_large_name_follows_the_floor_and_nothing_else(page, room, display):
+    gather(room, [None] * 4)
+    take_floor(room, "1", seconds=1)
     stop_the_clock(page, display.link)
     expect(page.locator("#headline")).to_have_text("Speaker 1")
     page.evaluate(WATCH)
     lane = row(page, 1).locator("path")
-    for speakers in ([], ["unknown"], ["1"]):
+    for speakers in ([], ["unknown"], ["2"], ["3"], ["4"], ["1"]):
         before = lane.get_attribute("d")
-        room.say(*speakers, seconds=0.3)
+        room.say(*speakers, seconds=0.1)
         expect(lane).not_to_have_attribute("d", before)
-        page.clock.run_for(300)
+        page.clock.run_for(100)
     assert page.evaluate("seen.size") == 1
     room.say("2", "1")
     expect(page.locator(".chip bdi")).to_have_text("Speaker 2")
     expect(page.locator("#headline")).to_have_text("Speaker 1")
+    room.send(SpeakerFloor, speaker="2", start=room.at)
+    expect(page.locator("#headline")).to_have_text("Speaker 2")  # with the page's clock still stopped
+    expect(page.locator(".chip bdi")).to_have_text("Speaker 1")
 
     box = row(page, 1).locator("svg").get_attribute("viewBox")
     page.clock.run_for(300)
     assert row(page, 1).locator("svg").get_attribute("viewBox") != box, "the lanes scroll between events"
 
-    # A real silence does take the name away, and then says so.
+    # Silence dims the name; only the daemon takes it away.
     before = lane.get_attribute("d")
     room.say(seconds=0.3)
     expect(lane).not_to_have_attribute("d", before)
     page.clock.run_for(1500)
     expect(page.locator("#stage")).to_have_class("speaker faded")
-    page.clock.run_for(6000)
-    page.clock.resume()
+    take_floor(room)
     expect(page.locator("#headline")).to_have_text("Nobody is speaking")
 
 
-@pytest.mark.parametrize(
-    ("seconds", "words"),
-    [
-        ([50, 45, 40], "shared evenly"),
-        ([70, 30], "fairly evenly"),
-        ([60, 25, 10, 5], "Some talk much more"),
-        ([100, 100, 100, *[1] * 9], "A few voices"),
-        ([95, 5], "One voice"),
-    ],
-)
-def test_the_spread_of_talk_is_told_in_words(page, room, display, seconds, words):
-    with room.lock:
-        for number, length in enumerate(seconds, 1):
-            room.say(str(number), seconds=length)
+def test_the_words_on_the_spread_of_talk_stand_beside_its_figures(page, room, display):
+    gather(room, [None] * 2, [75, 25])
     page.goto(display.url)
-    expect(page.locator("#spread")).to_contain_text(words)
+    expect(page.locator(".row .share")).to_have_text(["75%", "25%"])
+    expect(page.locator("#spread")).to_have_text("One voice has most of the talk")
+    first, second = (part.bounding_box()["width"] for part in page.locator("#shares i").all())
+    assert first / second == pytest.approx(3, rel=0.02)
+
+
+def test_a_call_shows_who_is_on_it_their_share_and_that_it_is_listened_to(page, room, display):
+    gather(room, ["Ana", "Ben", "Cho"], [60, 10, 30])
+    page.goto(display.url)
+    expect(page.locator("#headline")).to_have_text("Cho")
+    expect(page.get_by_text("call").locator("visible=true")).to_have_count(0)
+    put_on_call(room, "2", "3")
+    expect(page.locator("#status")).to_have_text("Listening to the room and the call")
+    expect(page.locator(".row:has(.remote:visible) .name")).to_have_text(["Ben", "Cho"])
+    expect(page.locator("#now .remote")).to_be_visible()
+    expect(page.locator("#sides")).to_have_text("Room 60% · Call 40%")
+
+    # Either side goes on without the other.
+    room.audio = "missing"
+    room.send_state()
+    expect(page.locator("#about [role=status]:visible")).to_have_text(
+        ["No microphone", "Listening to the call"]
+    )
+    expect(page.locator("#headline")).to_have_text("Cho")
+    room.audio = "ok"
+    put_on_call(room, audio="missing")
+    expect(page.locator("#about [role=status]:visible")).to_have_text(
+        ["Listening", "The call cannot be heard"]
+    )
+    room.audio = "paused"
+    put_on_call(room, audio="paused")
+    expect(page.locator("#about [role=status]:visible")).to_have_text(["Paused"])
 
 
 def test_each_state_of_the_microphone_is_plain_and_names_no_speaker(page, room, display):
-    room.say("1", seconds=5)
+    take_floor(room, "1", seconds=5)
     page.goto(display.url)
     for room.audio, status, headline in [
         ("paused", "Paused", "Paused"),
@@ -169,15 +141,18 @@ def test_each_state_of_the_microphone_is_plain_and_names_no_speaker(page, room, 
         room.send_state()
         expect(page.locator("#status")).to_have_text(status)
         expect(page.locator("#headline")).to_have_text(headline)
+    room.facts["stopping"] = True
+    room.send_state()
+    expect(page.locator("#status")).to_have_text("Stopping")
 
 
 def test_a_frozen_bridge_shows_as_no_feed_and_catches_up(page, room, display):
-    room.say("1", seconds=5)
+    take_floor(room, "1", seconds=5)
     page.goto(display.url)
     expect(page.locator("#headline")).to_have_text("Speaker 1")
     display.process.send_signal(signal.SIGSTOP)
     try:
-        room.say("2", seconds=7)
+        take_floor(room, "2", seconds=7)
         expect(page.locator("#headline")).to_have_text("No feed")
         expect(page.locator("#board")).to_be_hidden()
     finally:
@@ -186,53 +161,13 @@ def test_a_frozen_bridge_shows_as_no_feed_and_catches_up(page, room, display):
     expect(page.locator(".row .time")).to_have_text(["0:05", "0:07"])
 
 
-def test_everything_fits_and_is_large_enough_on_every_screen(page, room, display):
-    page.goto(display.link)
-    expect(page.locator("#controls")).to_be_visible()
-    for count in (0, 2, 8, 20):
-        gather(room, count)
-        if count:
-            room.say("2", seconds=1)
-            expect(page.locator("#headline")).to_have_text(NAMES[1])
-            room.say("2", "1")
-        expect(page.locator(".row")).to_have_count(count)
-        expect(page.locator(".chip")).to_have_count(min(count, 1))
-        for width, height in WALLS + TABLETS:
-            resize(page, width, height)
-            assert page.evaluate(SPILLS, (width, height) in WALLS) == [], (count, width)
-            if count and (width, height) in WALLS:
-                assert float(style(row(page, 1).locator(".name"), "fontSize")[:-2]) > 0.03 * height
-                assert float(style(page.locator("#headline"), "fontSize")[:-2]) > 0.05 * height
-    looks = page.locator(".row .badge").evaluate_all(
-        "all => all.map(getComputedStyle).map(s => s.backgroundColor + s.borderRadius + s.clipPath)"
-    )
-    assert len(set(looks)) == 20
-
-
-def test_a_screen_that_is_turned_is_rearranged_at_once(page, room, display):
-    gather(room, 20)
-    page.goto(display.url)
-    expect(page.locator(".row")).to_have_count(20)
-    for size, columns in zip(TABLETS[::-1] * 3, [1, 2] * 3, strict=True):
-        resize(page, *size)
-        assert page.locator(".column").count() == columns
-
-
-def test_past_twenty_speakers_the_latest_have_the_rows(page, room, display):
-    gather(room, 25)
-    page.goto(display.url)
-    expect(page.locator(".row")).to_have_count(20)
-    expect(row(page, 25)).to_be_visible()
-    expect(page.locator("#note")).to_contain_text("5 more")
-
-
 def test_light_and_dark_follow_the_system_until_chosen_and_keep_their_contrast(page, room, display):
     def luminance(colour):
         parts = [int(part) / 255 for part in re.findall(r"\d+", colour)]
         linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in parts]
         return 0.05 + 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
 
-    gather(room, 8)
+    gather(room, [None] * 8)
     page.goto(display.url)
     expect(page.locator(".row")).to_have_count(8)
     for theme in ("light", "dark"):
@@ -251,15 +186,16 @@ def test_light_and_dark_follow_the_system_until_chosen_and_keep_their_contrast(p
 
 def test_a_name_stays_text_on_the_page_and_in_its_downloads(page, room, display):
     name = "=<img src=x onerror=\"boom()\"> & 'co'"
-    room.say("1", seconds=5)
+    take_floor(room, "1", seconds=5)
     room.send(SpeakerName, speaker="1", name=name)
     page.goto(display.link)
     expect(page.locator("#headline")).to_have_text(name)
     expect(page.locator(".row .name")).to_have_text(name)
     expect(page.locator("img")).to_have_count(0)
     texts = {}
+    page.click("#end")
+    page.get_by_text("End it").click()
     for form in ("csv", "vtt", "json", "rttm"):
-        page.click("#download")
         with page.expect_download() as download:
             page.click(f'button[value="{form}"]')
         assert re.fullmatch(rf"meeting-[\d-]+\.{form}", download.value.suggested_filename)
@@ -283,7 +219,7 @@ def test_a_name_stays_text_on_the_page_and_in_its_downloads(page, room, display)
 
 
 def test_only_the_link_brings_controls_and_its_token_leaves_the_address_bar(page, room, display):
-    room.say("1", seconds=5)
+    take_floor(room, "1", seconds=5)
     page.goto(display.url)
     expect(row(page, 1)).to_be_disabled()
     expect(page.locator("#controls")).to_be_hidden()
@@ -302,21 +238,28 @@ def test_a_viewer_from_elsewhere_is_told_to_get_the_link(page, room, display):
     page.set_extra_http_headers({"X-Forwarded-For": "192.0.2.9"})
     page.goto(display.url)
     expect(page.locator("#headline")).to_have_text("This screen needs its link")
+    expect(page.locator("#detail")).to_contain_text("Ask whoever looks after this room")
 
 
-def test_closing_the_dialog_during_the_countdown_records_nothing(page, room, display):
-    stop_the_clock(page, display.link)
-    page.click("#enrol")
-    page.get_by_label("Your name").fill("Maria")
-    page.get_by_text("Agree and record").click()
-    expect(page.locator("#progress")).to_have_text("Starting in 3…")
-    page.keyboard.press("Escape")
-    expect(page.locator("#enrolling")).to_have_attribute("aria-busy", "false")
-    page.clock.resume()
-    page.click("#pause")
-    expect(page.locator("dialog[open]")).to_have_count(0)
-    wait_until(lambda: room.commands)
-    assert room.commands == [commands.Pause()]
+def test_an_old_link_takes_nothing_from_a_screen_that_has_a_good_token(page, room, display):
+    page.goto(display.link)
+    expect(page.locator("#controls")).to_be_visible()
+    for headers in ({}, {"X-Forwarded-For": "192.0.2.9"}):
+        page.set_extra_http_headers(headers)
+        page.goto("about:blank")
+        page.goto(f"{display.url}#token={'x' * 43}")
+        expect(page.locator("#controls")).to_be_visible()
+        assert (page.url, page.evaluate("localStorage.token")) == (display.url, display.token)
+
+
+def test_a_tap_on_the_theme_outlasts_a_reload_of_the_kiosk_but_not_a_new_setting(page, display):
+    page.goto(f"{display.url}?theme=dark")
+    page.click("#theme")
+    page.reload()
+    expect(page.locator("html")).to_have_css("color-scheme", "light")
+    page.click("#theme")
+    page.goto(f"{display.url}?theme=light")
+    expect(page.locator("html")).to_have_css("color-scheme", "light")
 
 
 def test_the_page_reloads_itself_after_an_upgrade(page, display):

@@ -1,12 +1,11 @@
 import json
 import math
-import random
 import subprocess
 import sys
 
 import pytest
 
-from talkstick.display.view import WINDOW_SECONDS, RoomView, evenness
+from talkstick.display.view import WINDOW_SECONDS, RoomView
 from talkstick_protocol import MeetingEnd, NoFeed, Restart, SpeakerLabel, State
 
 ENVELOPE = {"room": "r", "meeting": "m", "seq": 1, "time": "2030-01-01T09:00:00Z"}
@@ -20,21 +19,6 @@ def listening():
 
 def say(view, at, *speakers):
     view.apply(SpeakerLabel(**ENVELOPE, at=at, start=at, speakers=speakers, confidence=1))
-
-
-def test_evenness_is_the_entropys_number_of_voices_scaled():
-    assert evenness([30, 30, 30]) == pytest.approx(1)
-    assert evenness([20, 10, 10]) == pytest.approx((2**1.5 - 1) / 2)  # 1.5 bits
-    assert evenness([1e6, 1]) == pytest.approx(0, abs=1e-4)
-    assert [evenness(few) for few in ([], [60], [60, 0], [2, 2])] == [None] * 4
-
-
-def test_evenness_rises_when_time_goes_from_a_talker_to_a_quieter_one():
-    chance = random.Random(0)
-    for _ in range(200):
-        least, *middle, most = sorted(chance.uniform(5, 500) for _ in range(chance.randint(2, 20)))
-        gift = (most - least) / 3
-        assert 0 < evenness([least, *middle, most]) < evenness([least + gift, *middle, most - gift]) <= 1
 
 
 def test_overlap_counts_for_both_and_does_not_break_a_turn():
@@ -63,6 +47,7 @@ def test_a_picture_does_not_grow_with_the_meeting():
         (MeetingEnd(**ENVELOPE, at=9, roster=[]), "ok"),
         (NoFeed("e", "gone"), "nofeed"),
         (Restart("e"), "nofeed"),
+        (State(**ENVELOPE | {"meeting": None}, at=0, audio="ok", stopping=True), "stopping"),
     ],
 )
 def test_nobody_is_shown_once_the_meeting_or_the_feed_is_over(item, status):
@@ -76,4 +61,4 @@ def test_the_display_knows_the_daemon_only_through_the_protocol():
     code = "import sys, talkstick.display.server; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     parts = {name.split(".")[1] for name in loaded if name.startswith("talkstick.")}
-    assert parts == {"display", "errors", "record"}
+    assert parts == {"display", "errors", "meetings"}

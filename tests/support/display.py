@@ -2,12 +2,14 @@
 
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from playwright.sync_api import Browser, sync_playwright
 
+from talkstick_protocol import Audio, FarEnd, SpeakerFloor, SpeakerName
 from tests.support.daemon import Home, free_port
+from tests.support.scripted_room import ScriptedRoom
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 OFFLINE_FLAGS = [
@@ -52,3 +54,29 @@ class Display:
         """Send SIGTERM and return the exit code."""
         self.process.terminate()
         return self.process.wait(30)
+
+
+def take_floor(room: ScriptedRoom, *speakers: str, seconds: float = 0.0) -> None:
+    """These speak, and the first has the floor."""
+    with room.lock:
+        start = room.at
+        room.say(*speakers, seconds=seconds)
+        room.send(SpeakerFloor, speaker=speakers[0] if speakers else None, start=start)
+
+
+def gather(room: ScriptedRoom, names: Sequence[str | None], seconds: Sequence[float] = ()) -> None:
+    """Begin a meeting in which these have spoken in turn, as "1", "2" and so on; by default for 10 s each."""
+    with room.lock:
+        room.begin()
+        for index, name in enumerate(names):
+            take_floor(room, str(index + 1), seconds=seconds[index] if index < len(seconds) else 10)
+            room.send(SpeakerName, speaker=str(index + 1), name=name)
+
+
+def put_on_call(room: ScriptedRoom, *speakers: str, audio: Audio = "ok") -> None:
+    """The far end is being listened to, and these voices come from it."""
+    with room.lock:
+        for speaker in speakers:
+            room.timeline.locate(speaker, remote=True, channel=None)
+        room.facts["far_end"] = FarEnd(source="speakers", audio=audio)
+        room.send_state()

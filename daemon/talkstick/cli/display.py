@@ -16,6 +16,7 @@ from talkstick.cli.common import ConfigOption, load_settings
 from talkstick.display.link import is_loopback, load_token, make_links, write_launcher
 from talkstick.errors import FileError, SettingsError
 from talkstick.transport.access import feeds
+from talkstick.transport.accounts import Accounts
 from talkstick_protocol import ControlClient
 
 LAUNCHER_SECONDS = 60.0  # Time enough for a browser to start and read it.
@@ -67,7 +68,7 @@ def display(
     from talkstick.display.server import serve
 
     [feed] = feeds(settings, [connect] if connect else None, [key] if key else None)
-    gate = Gate(token, feed, [settings.display_host, *settings.display_names])
+    gate = Gate(token, feed, Accounts(settings).admits, [settings.display_host, *settings.display_names])
     bridge = Bridge(feed, ControlClient(settings.control_socket))
     with ExitStack() as cleanup:
 

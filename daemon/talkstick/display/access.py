@@ -3,7 +3,7 @@
 import ipaddress
 import secrets
 import socket
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -29,11 +29,14 @@ def _host(request: web.BaseRequest) -> str | None:
 
 
 class Gate:
-    """The access rules. Without the token, a page shows only what its user could subscribe to anyway."""
+    """The access rules. Without the token, only a local account that `admits` lets in may watch."""
 
-    def __init__(self, token: str, feed: Feed, names: Iterable[str] = ()) -> None:
+    def __init__(
+        self, token: str, feed: Feed, admits: Callable[[socket.socket], bool], names: Iterable[str] = ()
+    ) -> None:
         self._token = token.encode()
-        self._feed_is_open = feed.curve is None and feed.endpoint.startswith("tcp://")
+        self._feed_is_open = feed.curve is None
+        self._admits = admits
         self._names = {name.lower() for name in ("localhost", socket.gethostname(), local_name(), *names)}
 
     def check_site(self, request: web.BaseRequest) -> None:
@@ -53,4 +56,6 @@ class Gate:
         """Whether this viewer needs no token to watch."""
         proxied = any(header in request.headers for header in PROXY_HEADERS)
         local = is_loopback(request.remote) and is_loopback(_host(request)) and not proxied
-        return local and self._feed_is_open
+        if not (local and self._feed_is_open and request.transport):
+            return False
+        return self._admits(request.transport.get_extra_info("socket"))

@@ -10,14 +10,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from aiohttp import WSCloseCode, WSMsgType, web
+from pydantic import ValidationError
 
 from talkstick.errors import EndpointError
 from talkstick.meetings.export import MEDIA_TYPES, Format, render
-from talkstick_protocol import ProtocolError, UnreachableError, commands
+from talkstick_protocol import ProtocolError, Record, UnreachableError, commands
 from talkstick_protocol.control import parse_command
+from talkstick_protocol.errors import first_fault
 
 from .access import Gate
 from .bridge import Bridge
+from .failures import NEEDS_LINK, in_plain_words
+from .review import review
+from .sample import take_sample
 
 PAGE = Path(__file__).parent / "page"
 MAX_REQUEST_BYTES = 4096
@@ -32,7 +37,10 @@ PAGE_COMMANDS = (
     commands.Resume,
     commands.EndMeeting,
     commands.NameSpeaker,
-    commands.EnrollFromMicrophone,
+    commands.MergeSpeakers,
+    commands.AssignStretch,
+    commands.DeleteMeeting,
+    commands.StopSample,
 )
 HEADERS = {
     "Content-Security-Policy": (
@@ -62,6 +70,9 @@ class Site:
                 web.static("/page", PAGE),
                 web.get("/live", self._live),
                 web.post("/command", self._command),
+                web.get("/sample", self._sample),
+                web.get("/meetings", self._meetings),
+                web.get("/review", self._review),
                 web.get(f"/record.{{format:{'|'.join(Format)}}}", self._record),
             ]
         )
@@ -72,9 +83,11 @@ class Site:
         try:
             return await handler(request)
         except UnreachableError as error:
-            raise web.HTTPServiceUnavailable(text=str(error)) from error
+            raise web.HTTPServiceUnavailable(text=in_plain_words(error)) from error
         except ProtocolError as error:
-            raise web.HTTPBadRequest(text=str(error)) from error
+            raise web.HTTPBadRequest(text=in_plain_words(error)) from error
+        except ValidationError as error:
+            raise web.HTTPBadRequest(text=first_fault(error)) from error
 
     async def _add_headers(self, _: web.Request, response: web.StreamResponse) -> None:
         response.headers.update(HEADERS)
@@ -87,16 +100,16 @@ class Site:
     async def _index(self, _: web.Request) -> web.FileResponse:
         return web.FileResponse(PAGE / "index.html")
 
-    async def _live(self, request: web.Request) -> web.WebSocketResponse:
+    async def _greet(self, request: web.Request) -> tuple[web.WebSocketResponse, bool]:
         """The page's first message is its token, or empty: a browser cannot put it in a header here."""
-        viewer = web.WebSocketResponse(
+        page = web.WebSocketResponse(
             heartbeat=HEARTBEAT_SECONDS, max_msg_size=MAX_REQUEST_BYTES, compress=False
         )
-        await viewer.prepare(request)
-        owner = False
-        with suppress(TimeoutError):
-            greeting = await asyncio.wait_for(viewer.receive(), GREETING_SECONDS)
-            owner = greeting.type is WSMsgType.TEXT and self._gate.is_owner(greeting.data)
+        await page.prepare(request)
+        return page, self._gate.is_owner(await _next_text(page))
+
+    async def _live(self, request: web.Request) -> web.WebSocketResponse:
+        viewer, owner = await self._greet(request)
         if not owner and not self._gate.is_open_to(request):
             await viewer.close(code=NEEDS_TOKEN)
         elif len(self._viewers) >= MAX_VIEWERS:
@@ -116,16 +129,15 @@ class Site:
             changed = self._bridge.changed
             if picture := self._bridge.picture:
                 controls = json.dumps(owner and self._bridge.has_control)
-                await viewer.send_str(
-                    f'{{"edition":{self._edition},"controls":{controls},"picture":{picture}}}'
-                )
+                rights = f'"owner":{json.dumps(owner)},"controls":{controls}'
+                await viewer.send_str(f'{{"edition":{self._edition},{rights},"picture":{picture}}}')
                 if (await viewer.receive()).type is not WSMsgType.TEXT:
                     return
             await changed.wait()
 
     def _require_owner(self, request: web.Request) -> None:
         if not self._gate.is_owner(request.headers.get("Authorization", "").removeprefix("Bearer ")):
-            raise web.HTTPForbidden(text="This needs the link that `talkstick display --link` prints.")
+            raise web.HTTPForbidden(text=NEEDS_LINK)
 
     async def _command(self, request: web.Request) -> web.Response:
         self._require_owner(request)
@@ -133,19 +145,53 @@ class Site:
         if not isinstance(command, PAGE_COMMANDS):
             raise web.HTTPBadRequest(text=f"The page does not offer {command.command}.")
         control = await self._bridge.control()
-        return web.Response(text=await asyncio.to_thread(control.do, command))
+        return web.json_response((await asyncio.to_thread(control.done, command)).model_dump())
+
+    async def _sample(self, request: web.Request) -> web.WebSocketResponse:
+        page, owner = await self._greet(request)
+        with suppress(ConnectionError):
+            try:
+                if not owner:
+                    raise ProtocolError(NEEDS_LINK)
+                command = parse_command(await _next_text(page))
+                if not isinstance(command, commands.EnrollFromMicrophone):
+                    raise ProtocolError(f"{command.command} gives no sample.")
+                await take_sample(page, await self._bridge.control(), command)
+            except ProtocolError as error:
+                await page.send_json({"failure": in_plain_words(error)})
+        return page
+
+    async def _meetings(self, request: web.Request) -> web.Response:
+        self._require_owner(request)
+        limit = commands.ListMeetings.model_validate({"limit": request.query.get("limit")}).limit
+        control = await self._bridge.control()
+        return web.json_response((await asyncio.to_thread(control.listing, limit)).model_dump(mode="json"))
+
+    async def _export(self, request: web.Request) -> Record:
+        self._require_owner(request)
+        control = await self._bridge.control()
+        return await asyncio.to_thread(control.export, request.query.get("meeting"))
+
+    async def _review(self, request: web.Request) -> web.Response:
+        return web.json_response(await asyncio.to_thread(review, await self._export(request)))
 
     async def _record(self, request: web.Request) -> web.Response:
-        self._require_owner(request)
-        form = Format(request.match_info["format"])
-        control = await self._bridge.control()
-        record = await asyncio.to_thread(control.export)
+        form, record = Format(request.match_info["format"]), await self._export(request)
         when = f"-{record.started.astimezone():%Y-%m-%d-%H%M}" if record.started else ""
         return web.Response(
             text=await asyncio.to_thread(render, record, form),
             content_type=MEDIA_TYPES[form],
             headers={"Content-Disposition": f'attachment; filename="meeting{when}.{form}"'},
         )
+
+
+async def _next_text(page: web.WebSocketResponse) -> str:
+    """The page's next message; empty if it sends no text in time."""
+    with suppress(TimeoutError):
+        message = await asyncio.wait_for(page.receive(), GREETING_SECONDS)
+        if message.type is WSMsgType.TEXT:
+            return str(message.data)
+    return ""
 
 
 def serve(bridge: Bridge, gate: Gate, host: str, port: int, ready: Callable[[int], None]) -> None:

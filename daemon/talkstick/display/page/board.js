@@ -1,60 +1,89 @@
 // The roster. Each speaker has a row with their own lane of the timeline, so colour is never the only cue.
+// Rows shrink no further than can be read. Those that then find no room are counted below the others.
 
-import { $, clock, dress, duration, mark, stamp, write } from "./people.js";
+import { $, fitText, largest, mark, pixels, repeat, stamp, write } from "./dom.js";
+import { clock, duration, percent, sides } from "./figures.js";
+import { colour, dressRow } from "./speakers.js";
 
-const ROWS_IN_A_COLUMN = 10;
 const MOST_ROWS = 20;
+const TWO_COLUMNS_GAIN = 1.2; // Two columns halve the lanes, so their text must be this much larger.
 const COAST_SECONDS = 1.5; // How far the lanes scroll on without news; the daemon speaks every second.
 const SHORTEST_WINDOW_SECONDS = 60; // The lanes of a young meeting widen from this.
-const SPREAD = [
-  [0.93, "The talk is shared evenly"],
-  [0.75, "The talk is shared fairly evenly"],
-  [0.45, "Some talk much more than others"],
-  [0, "A few voices have most of the talk"],
-];
-const ONE_VOICE = "One voice has most of the talk";
-const SPREAD_MARGIN = 0.01; // The words change only once the figure is this far past a boundary.
 
-const wide = matchMedia("(min-aspect-ratio: 1/1)");
 const rows = new Map(); // speaker -> element
 const lastHeard = new Map(); // speaker -> meeting time
 let meeting = null;
+let controls = false;
 let heardAt = 0; // When the meeting's clock last moved, on the page's clock.
 let edge = 0; // The meeting time at the lanes' right edge.
 let layout = "";
-let spread = null;
 
-// With more speakers than rows, those heard most recently have one. Rows never change their order.
-function choose() {
+/** The roster, with those who were heard last first. */
+function byRecency() {
   const present = new Set(meeting.roster.map((entry) => entry.speaker));
   for (const speaker of lastHeard.keys()) if (!present.has(speaker)) lastHeard.delete(speaker);
   for (const { speaker, spans } of meeting.roster) {
-    const heard = meeting.speakers.includes(speaker) ? meeting.at : spans.at(-1)?.[1];
+    const heard = meeting.speakers.includes(speaker) ? meeting.at + 1 : spans.at(-1)?.[1];
     lastHeard.set(speaker, heard ?? lastHeard.get(speaker) ?? 0);
   }
-  const recent = [...meeting.roster].sort(
+  return [...meeting.roster].sort(
     (a, b) => lastHeard.get(b.speaker) - lastHeard.get(a.speaker) || b.seconds - a.seconds,
   );
-  const chosen = new Set(recent.slice(0, MOST_ROWS));
-  return meeting.roster.filter((entry) => chosen.has(entry));
 }
 
-function arrange(shown) {
-  const speakers = shown.map((entry) => entry.speaker);
-  const count = wide.matches && speakers.length > ROWS_IN_A_COLUMN ? 2 : 1;
-  const key = JSON.stringify([count, speakers]);
-  if (key === layout) return;
-  layout = key;
-  for (const speaker of rows.keys()) if (!speakers.includes(speaker)) rows.delete(speaker);
-  const height = Math.ceil(speakers.length / count);
-  const columns = Array.from({ length: count }, () => stamp("column"));
-  speakers.forEach((speaker, index) => {
-    if (!rows.has(speaker)) rows.set(speaker, stamp("row"));
-    columns[Math.floor(index / height)].append(rows.get(speaker));
+/** Give these a row, in the roster's order. A row that stays is not moved, so a tap on it is not lost. */
+function place(chosen, count) {
+  const shown = meeting.roster.filter((entry) => chosen.includes(entry));
+  for (const [speaker, row] of rows) {
+    if (shown.some((entry) => entry.speaker === speaker)) continue;
+    row.remove();
+    rows.delete(speaker);
+  }
+  const height = Math.ceil(shown.length / count);
+  repeat($("roster"), "column", Array.from({ length: count }, (_, number) => number), (column, number) => {
+    shown.slice(number * height, (number + 1) * height).forEach((entry, index) => {
+      if (!rows.has(entry.speaker)) rows.set(entry.speaker, stamp("row"));
+      const [row, there] = [rows.get(entry.speaker), column.children[index + 1] ?? null];
+      if (row !== there) column.insertBefore(row, there);
+      dressRow(row, entry);
+    });
   });
-  $("roster").replaceChildren(...columns);
-  $("board").style.setProperty("--rows", height || 1);
-  mark($("roster"), "data-columns", count);
+  drawNotice();
+}
+
+function drawNotice() {
+  const rest = meeting.roster.filter((entry) => !rows.has(entry.speaker));
+  const share = percent(rest.reduce((sum, entry) => sum + entry.share, 0));
+  $("more").hidden = !rest.length;
+  write($("more"), `${rest.length} more spoke earlier: ${share}`);
+  $("hint").hidden = !controls || rest.length > 0 || meeting.roster.every((entry) => entry.name);
+}
+
+/** Find the columns and the size of text with which most rows fit. */
+function arrange(recent) {
+  const roster = $("roster");
+  const fits = () => roster.scrollHeight <= roster.clientHeight + 1;
+  const unbroken = () =>
+    [...roster.querySelectorAll(".row:not(.long) .who")].every(
+      (who) => who.offsetHeight < 2 * Number.parseFloat(getComputedStyle(who).fontSize),
+    );
+  const attempt = (columns) => {
+    place(recent, columns);
+    return fitText(roster, () => fits() && unbroken()) ?? (fits() ? pixels(roster, "--least") : 0);
+  };
+  const columns = recent.length > 1 ? pixels(roster, "--columns") : 1;
+  // An upright screen with height to spare has each lane below its name.
+  roster.className = pixels(roster, "--stack") ? "stacked" : "";
+  if (roster.className && attempt(1)) return;
+  roster.className = "";
+  const single = attempt(1);
+  if (single && (columns === 1 || TWO_COLUMNS_GAIN * single > pixels(roster, "--most"))) return;
+  if (columns > 1 && attempt(columns) > TWO_COLUMNS_GAIN * single) return;
+  if (single) return attempt(1);
+  largest(1, recent.length, (count) => {
+    place(recent.slice(0, count), Math.min(count, columns));
+    return fits();
+  });
 }
 
 function lane(entry) {
@@ -65,55 +94,62 @@ function lane(entry) {
   return spans.map(([start, end]) => `M${x(start)} 0.18H${x(end)}V0.82H${x(start)}Z`).join("");
 }
 
-function drawEvenness() {
-  const { evenness } = meeting;
-  const band = (value) => SPREAD.find(([least]) => value >= least) ?? SPREAD.at(-1);
-  const near = [band(evenness - SPREAD_MARGIN), band(evenness + SPREAD_MARGIN)];
-  spread = evenness === null ? null : near.includes(spread) ? spread : band(evenness);
-  $("evenness").hidden = spread === null;
-  const alone = spread === SPREAD.at(-1) && meeting.roster.some((entry) => entry.share > 0.5);
-  write($("spread"), alone ? ONE_VOICE : (spread?.[1] ?? ""));
-  $("scale").style.setProperty("--evenness", (evenness ?? 0).toFixed(2));
+function drawSummary() {
+  $("summary").hidden = !meeting.spread;
+  write($("spread"), meeting.spread ?? "");
+  repeat($("shares"), "part", meeting.roster, (part, { speaker, share }) => {
+    colour(part, speaker);
+    part.style.flexGrow = share.toFixed(3);
+  });
+  write($("sides"), sides(meeting.roster));
 }
 
-const percent = (share) => `${Math.round(100 * share)}%`;
-
-export function drawBoard(picture, controls, now) {
+export function drawBoard(picture, mayControl, now) {
   if (picture.meeting?.id !== meeting?.id) {
     edge = 0;
     lastHeard.clear();
   }
   if (picture.meeting?.at !== meeting?.at) heardAt = now;
-  meeting = picture.meeting;
+  [meeting, controls] = [picture.meeting, mayControl];
   $("board").hidden = !meeting?.roster.length;
-  const shown = meeting ? choose() : [];
-  arrange(shown);
-  if (!meeting) return;
+  if (!$("board").hidden) return drawRows();
+  rows.clear();
+  $("roster").replaceChildren();
+  layout = "";
+}
 
-  for (const entry of shown) {
-    const row = rows.get(entry.speaker);
-    dress(row, entry);
-    row.disabled = !controls;
-    write(row.querySelector(".time"), clock(entry.seconds));
-    write(row.querySelector(".share"), percent(entry.share));
-    mark(row.querySelector("path"), "d", lane(entry));
+function drawRows() {
+  drawSummary();
+  for (const entry of meeting.roster) if (rows.has(entry.speaker)) dressRow(rows.get(entry.speaker), entry);
+  drawNotice();
+  const recent = byRecency();
+  // Measuring is slow, so it is done only when something that takes room has changed.
+  const state = () =>
+    JSON.stringify([
+      meeting.roster.map(({ speaker, name, remote, seconds }) => [speaker, name, remote, clock(seconds).length > 5]),
+      recent.slice(0, rows.size).map((entry) => rows.has(entry.speaker)).includes(false),
+      [innerWidth, innerHeight, ...["main", "#below", "footer"].map((part) => document.querySelector(part).offsetHeight)],
+    ]);
+  if (state() !== layout) {
+    arrange(recent.slice(0, MOST_ROWS));
+    layout = state();
   }
-  const rest = meeting.roster.filter((entry) => !rows.has(entry.speaker));
-  const share = percent(rest.reduce((sum, entry) => sum + entry.share, 0));
-  const hint = controls && shown.some((entry) => !entry.name) ? "Tap a speaker to name them" : "";
-  write($("note"), rest.length ? `${rest.length} more spoke earlier: ${share}` : hint);
-  drawEvenness();
+  for (const entry of meeting.roster.filter(({ speaker }) => rows.has(speaker))) {
+    const row = rows.get(entry.speaker);
+    row.disabled = !controls;
+    mark(row.querySelector(".lane path"), "d", lane(entry));
+  }
 }
 
 /** Move the lanes on, and point out who is speaking. */
 export function scrollBoard(speaking, now) {
   if (meeting) edge = Math.max(edge, meeting.at + Math.min(COAST_SECONDS, (now - heardAt) / 1000));
-  write($("elapsed"), meeting ? duration(edge) : "");
+  write($("elapsed"), !meeting ? "" : edge < 60 ? "just begun" : duration(edge));
   if (!meeting) return;
   const seconds = Math.min(meeting.window, Math.max(SHORTEST_WINDOW_SECONDS, edge));
   const box = `${(edge - meeting.at - seconds).toFixed(2)} 0 ${seconds.toFixed(2)} 1`;
   for (const [speaker, row] of rows) {
-    mark(row.querySelector("svg"), "viewBox", box);
+    mark(row.querySelector(".lane"), "viewBox", box);
     mark(row, "aria-current", speaking.has(speaker));
   }
   const oldest = seconds % 60 ? "start" : `${seconds / 60} min ago`;

@@ -2,28 +2,54 @@
 
 import { drawBoard, scrollBoard } from "./board.js";
 import { drawControls, startControls } from "./controls.js";
+import { offerMerge, openSpeaker, startCorrections } from "./corrections.js";
+import { open, startDialogs } from "./dialogs.js";
+import { $, repeat } from "./dom.js";
+import { drawEnrolment, startEnrolment } from "./enrolment.js";
 import { follow } from "./link.js";
-import { $, mark, write } from "./people.js";
-import { STATUS, drawStage } from "./stage.js";
+import { startRecords } from "./records.js";
+import { dressRow } from "./speakers.js";
+import { drawStage, fitHeadline } from "./stage.js";
+import { drawStatus } from "./status.js";
 
 const TICK_MS = 100; // The lanes move about a pixel in this time.
 
 let latest = { controls: false, picture: { status: "connecting", meeting: null } };
 
-function tick() {
+/** What changes with time alone; with `news`, the rows too. The large name comes last, and takes the room that is left. */
+function draw(news = false) {
+  const { picture, controls } = latest;
   const now = performance.now();
-  scrollBoard(drawStage(latest.picture, latest.controls, now), now);
+  drawControls(picture, controls, now);
+  const speaking = drawStage(picture, controls, now);
+  if (news) drawBoard(picture, controls, now);
+  fitHeadline();
+  scrollBoard(speaking, now);
+}
+
+function drawEveryone() {
+  const roster = $("everyone").open ? (latest.picture.meeting?.roster ?? []) : [];
+  repeat($("all"), "entry", roster, (row, entry) => {
+    dressRow(row, entry);
+    row.disabled = !latest.controls;
+  });
 }
 
 function show(message) {
   latest = message;
   const { picture, controls } = message;
-  mark(document.body, "data-status", picture.status);
-  write($("status"), STATUS[picture.status][0]);
-  if (picture.room) write($("room"), picture.room);
-  drawControls(picture, controls);
-  drawBoard(picture, controls, performance.now());
-  tick();
+  drawStatus(picture, controls);
+  drawEnrolment(picture);
+  offerMerge($("twins"), controls ? picture.meeting : null);
+  drawEveryone();
+  draw(true);
+}
+
+function tapped(event) {
+  const { meeting } = latest.picture;
+  const speaker = event.target.closest(".person:enabled")?.dataset.speaker;
+  const entry = meeting?.roster.find((each) => each.speaker === speaker);
+  if (entry) openSpeaker(meeting, entry);
 }
 
 // A wall screen is never touched, and would go to sleep. Browsers that refuse still show the page.
@@ -31,9 +57,14 @@ function stayAwake() {
   if (!document.hidden) navigator.wakeLock?.request("screen").catch(() => {});
 }
 
-startControls();
+for (const start of [startDialogs, startControls, startCorrections, startRecords, startEnrolment]) start();
+for (const part of [document.querySelector("main"), $("all")]) part.addEventListener("click", tapped);
+$("more").onclick = () => {
+  open("everyone");
+  drawEveryone();
+};
 follow(show);
-setInterval(tick, TICK_MS);
+setInterval(draw, TICK_MS);
 addEventListener("resize", () => show(latest));
 stayAwake();
 document.addEventListener("visibilitychange", stayAwake);

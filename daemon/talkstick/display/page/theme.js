@@ -1,9 +1,12 @@
-// Light or dark: by the address, else by the last tap on this screen, else as the system has it.
+// Light or dark: by the last tap on this screen, else by the address, else as the system has it.
 // Not a module, so that it runs before anything is drawn.
 {
   const root = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)");
-  let chosen = new URLSearchParams(location.search).get("theme") ?? localStorage.getItem("theme");
+  const asked = new URLSearchParams(location.search).get("theme");
+  // A tap holds for the address at which it was made, so a kiosk that is set up anew obeys.
+  const key = asked ? `theme instead of ${asked}` : "theme";
+  let chosen = localStorage.getItem(key) ?? asked;
 
   const apply = () => {
     root.dataset.theme = ["light", "dark"].includes(chosen) ? chosen : system.matches ? "dark" : "light";
@@ -13,7 +16,7 @@
   addEventListener("click", (event) => {
     if (event.target.id !== "theme") return;
     chosen = root.dataset.theme === "dark" ? "light" : "dark";
-    localStorage.setItem("theme", chosen);
+    localStorage.setItem(key, chosen);
     apply();
   });
 }
