@@ -45,9 +45,12 @@ class MelCepstra:
 @cache
 def _transforms() -> tuple[Floats, Floats]:
     """The mel filters [bins, 33], and the cosine transform [33, 32] without c0, which is only loudness."""
-    import librosa.filters  # Slow to load, and no other method needs it.
     import scipy.fft
 
-    filters = librosa.filters.mel(sr=RATE_HZ, n_fft=FFT_SIZE, n_mels=CHANNELS, htk=True, norm=None)
+    corners_hz = np.geomspace(700, 700 + RATE_HZ / 2, CHANNELS + 2) - 700  # evenly spaced in mels
+    bins_hz = np.fft.rfftfreq(FFT_SIZE, 1 / RATE_HZ)
+    filters = np.array(
+        [np.interp(bins_hz, corners_hz, peak) for peak in np.eye(CHANNELS + 2)[1:-1]], np.float32
+    )
     cosines = scipy.fft.dct(np.eye(CHANNELS, dtype=np.float32), norm="ortho")[:, 1 : 1 + DIMENSIONS]
     return np.ascontiguousarray(filters.T), np.ascontiguousarray(cosines)

@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from talkstick.cli.common import ConfigOption, JsonOption, load_settings, print_table, printable
-from talkstick.people.store import PeopleStore
 from talkstick.settings import Settings
 from talkstick_protocol import ControlClient
 from talkstick_protocol.commands import ForgetPerson, People, Person, RenamePerson
@@ -59,18 +58,22 @@ def rename(name: Name, new_name: str, config: ConfigOption = None) -> None:
     if daemon := keeper(settings):
         daemon.do(command)
     else:
-        PeopleStore(settings.people).rename(name, new_name)
+        from talkstick.meetings.forgetting import rename_directly
+
+        rename_directly(settings, name, new_name)
     typer.echo(printable(f"{command.name} is now {command.new_name}."))
 
 
 @app.command()
 def forget(name: Name, config: ConfigOption = None) -> None:
-    """Erase a person's name, sample and voiceprints."""
+    """Erase a person's name, sample and voiceprints, and take the name out of every record."""
     settings, command = load_settings(config), ForgetPerson(name=name)
     if daemon := keeper(settings):
         daemon.do(command)
     else:
-        PeopleStore(settings.people).forget(name)
+        from talkstick.meetings.forgetting import forget_directly
+
+        forget_directly(settings, name)
     typer.echo(printable(f"{command.name} is forgotten."))
 
 
@@ -78,6 +81,8 @@ def _everyone(config: Path | None) -> Sequence[Person]:
     settings = load_settings(config)
     if daemon := keeper(settings):
         return daemon.people()
+    from talkstick.people.store import PeopleStore
+
     return [
         Person.model_validate(each, from_attributes=True) for each in PeopleStore(settings.people).people()
     ]

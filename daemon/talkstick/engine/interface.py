@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from talkstick.engine.method import Method as Method
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
@@ -15,14 +16,6 @@ SAMPLE_RATE = 16_000
 LABEL_REACH_SECONDS = 2.0
 UNKNOWN = "unknown"
 MOST_CHANNELS = 32
-
-
-class Method(StrEnum):
-    """The ways to diarize: Talkstick's own, and the two published baselines."""
-
-    DEFAULT = "default"
-    KWON = "kwon"
-    TNO = "tno"
 
 
 @dataclass(frozen=True, slots=True)
