@@ -11,7 +11,7 @@ from typing import Annotated, TypeVar
 import typer
 
 import talkstick
-from bench import accuracy, cost, delivery, field, hybrid, kernels, names, place
+from bench import accuracy, cost, delivery, field, hybrid, kernels, names, place, transcripts
 from bench.corpus import Recording, find_sets, fits, select
 from bench.report import RESULTS_FOLDER, Report
 from bench.simulation import meetings
@@ -37,6 +37,7 @@ class Part(StrEnum):
     NAMES = "names"
     ARRAYS = "arrays"
     HYBRID = "hybrid"
+    TRANSCRIPTS = "transcripts"
     DELIVERY = "delivery"
     COST = "cost"
     CHANNEL_COST = "channel-cost"
@@ -96,6 +97,11 @@ class Session:
     def hybrid(self) -> None:
         scenes, report = self._chosen(hybrid.HYBRID_SCENES), Report(Part.HYBRID, self.out)
         hybrid.measure(self.corpus, scenes, self._own, report, seed=self.seed, seconds=self.seconds)
+
+    def transcripts(self) -> None:
+        judged = transcripts.JUDGED_SET
+        sets = {judged: self._sets[judged]} if judged in self._sets and not self.only else self._sets
+        transcripts.measure(sets, self._own, Report(Part.TRANSCRIPTS, self.out), seconds=self.seconds)
 
     def channel_cost(self) -> None:
         report = Report(Part.CHANNEL_COST, self.out)
@@ -232,7 +238,7 @@ def _possible(asked: Sequence[Part] | None, corpus: Path, *, selection: bool) ->
             raise FileError(f"{part} needs a --corpus with {lacking}, which {corpus} lacks")
         if lacking:
             _note(f"{part} is left out: the corpus has no {lacking}")
-        elif selection and part in MATERIAL and not asked:
+        elif selection and part in (*MATERIAL, Part.TRANSCRIPTS) and not asked:
             _note(f"{part} is left out: with --only or --method, ask for it by name")
         else:
             parts.append(part)

@@ -42,7 +42,7 @@ def rendered(name: str, corpus: Path, recipe: Path, write: Callable[[Path], None
 
 
 class RememberedNetwork:
-    """A network that answers from disk for input that it has seen. Its digest is part of the key."""
+    """A network that answers from disk for input that it has seen. Its digest and recipe are part of the key."""
 
     def __init__(self, network: Any) -> None:
         self._network = network
@@ -55,7 +55,7 @@ class RememberedNetwork:
         )
 
     def __call__(self, samples: Floats) -> Floats:
-        described = f"{samples.dtype}{samples.shape}".encode()
+        described = f"{self._network.recipe} {samples.dtype} {samples.shape}".encode()
         key = hashlib.sha256(self._network.digest + described + samples.tobytes()).digest()
         if row := self._store.execute("SELECT array FROM outputs WHERE key = ?", [key]).fetchone():
             return np.asarray(np.load(io.BytesIO(row[0])))

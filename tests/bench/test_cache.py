@@ -6,6 +6,8 @@ from bench.corpus import Turn, write_rttm
 
 
 class Network:
+    recipe = 0
+
     def __init__(self, gain):
         self.gain, self.digest, self.calls = gain, bytes([gain]), 0
 

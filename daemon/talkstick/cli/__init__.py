@@ -18,7 +18,7 @@ from talkstick.errors import EndpointError, FileError, SettingsError, TalkstickE
 # In the order of the help. Each is a module here, with a function of that name or with a group `app`.
 COMMANDS = (
     *("run", "file", "listen", "display", "bridge", "devices", "status", "doctor", "enroll"),
-    *("people", "models", "meeting", "keys"),
+    *("people", "models", "meeting", "transcript", "keys"),
 )
 # These only ask the daemon, and setting up the log would be a quarter of their time.
 _NEVER_LOG = ("status", "--version")
