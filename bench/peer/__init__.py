@@ -1,0 +1,1 @@
+"""Talkstick beside diart, on the same networks, recordings and scorer."""
