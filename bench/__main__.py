@@ -11,7 +11,20 @@ from typing import Annotated, TypeVar
 import typer
 
 import talkstick
-from bench import accuracy, cost, delivery, field, hybrid, kernels, names, place, transcripts
+from bench import (
+    ablation,
+    accuracy,
+    calibration,
+    cost,
+    delivery,
+    echo,
+    field,
+    hybrid,
+    kernels,
+    names,
+    place,
+    transcripts,
+)
 from bench.corpus import Recording, find_sets, fits, select
 from bench.report import RESULTS_FOLDER, Report
 from bench.simulation import meetings
@@ -33,10 +46,13 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 class Part(StrEnum):
     ACCURACY = "accuracy"
+    CALIBRATION = "calibration"
     FIELD = "field"
     NAMES = "names"
     ARRAYS = "arrays"
     HYBRID = "hybrid"
+    ECHO = "echo"
+    ABLATION = "ablation"
     TRANSCRIPTS = "transcripts"
     DELIVERY = "delivery"
     COST = "cost"
@@ -47,13 +63,16 @@ class Part(StrEnum):
 
 # The folders of the corpus from which a part makes its own recordings.
 MATERIAL = {
+    Part.CALIBRATION: ("crowd", *calibration.REAL_SETS),
     Part.FIELD: ("rooms", "voices", "nonspeech"),
     Part.NAMES: ("rooms", "voices", "crowd"),
     Part.ARRAYS: ("rooms", "dry", "responses"),
     Part.HYBRID: ("rooms", "dry"),
+    Part.ECHO: ("rooms", "dry"),
     Part.CHANNEL_COST: ("rooms", "dry"),
     Part.SIMULATE: ("voices",),
 }
+BY_NAME_ONLY = (Part.CALIBRATION, Part.ABLATION, Part.SIMULATE)
 
 
 @dataclass
@@ -79,6 +98,9 @@ class Session:
             self._sets, systems, report, subsets=self.subsets, seconds=self.seconds, plot=self.plots
         )
 
+    def calibration(self) -> None:
+        calibration.measure(self.corpus, self._own, Report(Part.CALIBRATION, self.out))
+
     def field(self) -> None:
         rows = self._chosen({f"field/{row.name}": row for row in field.ROWS})
         field.measure(self.corpus, rows, self._own, Report(Part.FIELD, self.out))
@@ -97,6 +119,12 @@ class Session:
     def hybrid(self) -> None:
         scenes, report = self._chosen(hybrid.HYBRID_SCENES), Report(Part.HYBRID, self.out)
         hybrid.measure(self.corpus, scenes, self._own, report, seed=self.seed, seconds=self.seconds)
+
+    def echo(self) -> None:
+        echo.measure(self.corpus, self._own, Report(Part.ECHO, self.out), seed=self.seed)
+
+    def ablation(self) -> None:
+        ablation.measure(self._sets, self._own, Report(Part.ABLATION, self.out))
 
     def transcripts(self) -> None:
         judged = transcripts.JUDGED_SET
@@ -161,7 +189,7 @@ class Session:
 @app.command()
 def bench(
     parts: Annotated[
-        list[Part] | None, typer.Argument(help="By default, all that the corpus allows but simulate.")
+        list[Part] | None, typer.Argument(help="By default, all but calibration, ablation and simulate.")
     ] = None,
     corpus: Annotated[
         Path | None,
@@ -232,7 +260,7 @@ def bench(
 def _possible(asked: Sequence[Part] | None, corpus: Path, *, selection: bool) -> list[Part]:
     """A part that lacks its material is refused if it was asked for, and otherwise left out."""
     parts = []
-    for part in dict.fromkeys(asked or [each for each in Part if each is not Part.SIMULATE]):
+    for part in dict.fromkeys(asked or [each for each in Part if each not in BY_NAME_ONLY]):
         lacking = ", ".join(f"{name}/" for name in MATERIAL.get(part, ()) if not (corpus / name).is_dir())
         if lacking and asked:
             raise FileError(f"{part} needs a --corpus with {lacking}, which {corpus} lacks")

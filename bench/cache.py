@@ -42,7 +42,7 @@ def rendered(name: str, corpus: Path, recipe: Path, write: Callable[[Path], None
 
 
 class RememberedNetwork:
-    """A network that answers from disk for input that it has seen. Its digest and recipe are part of the key."""
+    """A network that answers from disk for input that it has seen. Its digest and recipe key it."""
 
     def __init__(self, network: Any) -> None:
         self._network = network

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from pyannote.core import Segment
 
-from bench.corpus import Turn
 from bench.measures import accuracy
 from bench.measures.timelines import Output, Reference, holder, hypothesis
 from bench.report import Report, percent, track
@@ -14,6 +13,7 @@ from bench.simulation import field
 from bench.systems import Configuration, System
 from bench.tables import with_parts
 from talkstick.audio.files import read_all
+from talkstick.rttm import Turn
 
 LEAST_SHORT_ANSWERS = 9
 LEAST_GUESTS = 16

@@ -293,7 +293,7 @@ def started(clicks: int = 15) -> None:
             for _ in range(clicks):
                 microphone.play(click).wait()
                 stated = datetime.fromisoformat(listener.wait_for("meeting.start")["started"])
-                errors.append(1000 * (stated.timestamp() - wait_until(lambda: heard and heard.pop())))
+                errors.append(1000 * (stated.timestamp() - wait_until(lambda: heard).pop()))
                 control.do(EndMeeting())
     figures = [
         Figure("Median, ms", float(np.median(errors))),

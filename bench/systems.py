@@ -78,13 +78,16 @@ class System:
         max_speakers: int | None = None,
         people: Mapping[str, Voiceprint] | None = None,
         far_end: bool = False,
+        models: Models | None = None,
     ) -> Run:
         """Run one meeting through the library.
 
         A part is [frames] or [frames, channels], and a number is that many samples that pass unheard.
         With `far_end`, the last channel is what a call played.
         """
-        diarizer = Diarizer(models=self.models, method=self.method, max_speakers=max_speakers, people=people)
+        diarizer = Diarizer(
+            models=models or self.models, method=self.method, max_speakers=max_speakers, people=people
+        )
         run = Run()
         for part in sound:
             if isinstance(part, int):

@@ -86,7 +86,7 @@ def measure(
     seconds: float | None,
 ) -> None:
     totals = {(name, system.name): Words() for name in sets for system in systems}
-    for name, recording in track([(name, each) for name in sets for each in sets[name]], "Transcripts"):
+    for name, recording in track([(key, each) for key in sets for each in sets[key]], "Transcripts"):
         sound = read_all(recording.audio, max_seconds=seconds)
         for system in systems:
             run = system.hear([sound])

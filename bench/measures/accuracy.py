@@ -83,8 +83,11 @@ def der(
     lenient: bool = False,
 ) -> Errors:
     """The diarization error of the timeline at `delay`; None is the final one."""
+    return errors(hypothesis(output, reference.seconds, delay), reference, lenient=lenient)
+
+
+def errors(heard: Annotation, reference: Reference, *, lenient: bool = False) -> Errors:
     metric = DiarizationErrorRate(collar=LENIENT_COLLAR_SECONDS if lenient else 0.0, skip_overlap=lenient)
-    heard = hypothesis(output, reference.seconds, delay)
     parts = metric.compute_components(reference.annotation, heard, uem=reference.uem)
     return Errors(parts["missed detection"], parts["false alarm"], parts["confusion"], parts["total"])
 

@@ -10,9 +10,9 @@ from typing import cast
 import pyannote.core
 from pyannote.core import Annotation, Segment
 
-from bench.corpus import Span, Turn
 from talkstick import Diarizer
 from talkstick.engine.interface import SAMPLE_RATE, UNKNOWN, Decision, Engine
+from talkstick.rttm import Span, Turn
 from talkstick_protocol import Event, Timeline
 
 Output = Sequence[Event] | Sequence[Decision]

@@ -42,8 +42,14 @@ Results = dict[str, tuple[Errors, Cost]]
 
 @app.command()
 def peer(
-    corpus: Annotated[Path, typer.Option(metavar="DIR", envvar="TALKSTICK_CORPUS", help="Audio with RTTM, or folders of that.")],
-    only: Annotated[list[str] | None, typer.Option(metavar="SET/FILE", help=f"By default '{TARGET_SET}', if there is one.")] = None,
+    corpus: Annotated[
+        Path,
+        typer.Option(metavar="DIR", envvar="TALKSTICK_CORPUS", help="Audio with RTTM, or folders of that."),
+    ],
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SET/FILE", help=f"By default '{TARGET_SET}', if there is one."),
+    ] = None,
     models: Annotated[Path | None, typer.Option(metavar="DIR", help="By default, the daemon's.")] = None,
     venv: Annotated[Path, typer.Option(metavar="DIR", help="Where diart is installed.")] = Path("build/peer"),
     out: Annotated[Path, typer.Option(metavar="DIR", help="For Markdown and JSON.")] = RESULTS_FOLDER,
@@ -54,7 +60,9 @@ def peer(
     check_models_flag(models)
     report = Report("peer", out)
     with (
-        open_systems(settings.load(models=models).models, [Method.DEFAULT], [Configuration.NETWORKS]) as (ours,),
+        open_systems(settings.load(models=models).models, [Method.DEFAULT], [Configuration.NETWORKS]) as (
+            ours,
+        ),
         environment.running(environment.install(venv), ours.folder) as theirs,
     ):
         for name, recordings in sets.items():
@@ -77,7 +85,10 @@ def _compare(recording: Recording, ours: System, theirs: environment.Peer) -> Re
 
 def _present(name: str, files: dict[str, Results], report: Report) -> None:
     pooled: Results = {
-        system: (reduce(add, (each[system][0] for each in files.values())), reduce(add, (each[system][1] for each in files.values())))
+        system: (
+            reduce(add, (each[system][0] for each in files.values())),
+            reduce(add, (each[system][1] for each in files.values())),
+        )
         for system in (OURS, PEER)
     }
     report.data.setdefault("sets", {})[name] = {"pooled": pooled, "files": files}

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.corpus import Turn
 from talkstick.engine.interface import Floats
 from talkstick.errors import FileError, TalkstickError
 from talkstick.models.adapter import SEGMENTATION_FILE, VOICE_FILE
+from talkstick.rttm import Turn
 
 RELEASE = "diart==0.9.2"
 REQUIREMENTS = Path(__file__).with_name("requirements.txt")
@@ -51,7 +51,9 @@ def running(python: Path, models: Path) -> Iterator[Peer]:
     variables = os.environ | {"OMP_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
     with (
         tempfile.TemporaryDirectory() as scratch,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=variables) as process,
+        subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=variables
+        ) as process,
     ):
 
         def hear(samples: Floats) -> tuple[list[Turn], float]:

@@ -44,7 +44,9 @@ class Network:
         return self
 
     def run(self, batch: Any) -> Any:
-        return torch.from_numpy(self._session.run(None, {self._session.get_inputs()[0].name: batch.numpy()})[0])
+        return torch.from_numpy(
+            self._session.run(None, {self._session.get_inputs()[0].name: batch.numpy()})[0]
+        )
 
 
 class Segmentation(Network):

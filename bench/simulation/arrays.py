@@ -15,10 +15,11 @@ from pyroomacoustics.directivities import CardioidFamily, DirectionVector
 from scipy import signal
 
 from bench.cache import rendered
-from bench.corpus import REMOTE_PREFIX, Recording, Turn, read_rttm, write_rttm
+from bench.corpus import REMOTE_PREFIX, Recording, write_rttm
 from bench.simulation.acoustics import SPEECH_RMS
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.errors import FileError
+from talkstick.rttm import Turn, read_rttm
 
 SECONDS = 300
 POSTURES = 4

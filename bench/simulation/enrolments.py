@@ -9,7 +9,7 @@ import numpy as np
 from pyannote.core import Segment
 from scipy import signal
 
-from bench.corpus import Recording, Turn, find_recordings
+from bench.corpus import Recording, find_recordings
 from bench.measures.timelines import Reference, annotate
 from bench.simulation import acoustics, meetings
 from bench.simulation.noises import hiss, unit_level
@@ -17,6 +17,7 @@ from bench.simulation.script import LIVELY, ORDERLY, improvise
 from bench.simulation.voices import Speech, Voice, held_out_voices, strangers
 from talkstick.audio.files import read_all
 from talkstick.engine.interface import SAMPLE_RATE, Floats
+from talkstick.rttm import Turn
 
 ENROLMENT_SECONDS = 15
 SHORTEST_BYSTANDER_SECONDS = 11.0

@@ -17,10 +17,11 @@ from numpy.random import default_rng
 from scipy import linalg, signal
 
 from bench.cache import rendered
-from bench.corpus import Recording, Turn, read_rttm, write_rttm
+from bench.corpus import Recording, write_rttm
 from bench.simulation.acoustics import SPEECH_RMS, TELEPHONE_FILTER
 from talkstick.engine.interface import SAMPLE_RATE
 from talkstick.errors import FileError
+from talkstick.rttm import Turn, read_rttm
 
 Sound = np.ndarray
 Person = tuple[str, str]  # A meeting of the corpus's `rooms`, and someone in it.

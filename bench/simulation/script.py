@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bench.corpus import Turn
 from bench.simulation.voices import Voice
 from talkstick.engine.interface import SAMPLE_RATE, Floats
+from talkstick.rttm import Turn
 
 OPENING_SECONDS = 0.5
 SHORTEST_TURN_SECONDS = 0.3

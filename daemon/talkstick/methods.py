@@ -1,5 +1,7 @@
 """Makes the engine of each method."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from talkstick.baselines.kwon import KwonEngine
@@ -7,8 +9,7 @@ from talkstick.baselines.mono import Mono
 from talkstick.baselines.tno import TnoEngine
 from talkstick.engine.default import DefaultEngine
 from talkstick.engine.interface import SAMPLE_RATE, Engine, Method
-from talkstick.engine.kernels import glr, gmm, hmm
-from talkstick.engine.speakers.evidence import SIZE, agreement
+from talkstick.engine.kernels import glr, gmm
 from talkstick.models.adapter import Models
 
 
@@ -21,22 +22,30 @@ def create_engine(models: Models, method: Method, *, max_speakers: int | None = 
         case Method.TNO:
             return Mono(TnoEngine(*reference.tno, max_speakers))
         case Method.DEFAULT:
-            return Mono(DefaultEngine(reference.front, models.segmentation, models.voice, max_speakers))
+            return DefaultEngine(
+                reference.front, models.calibration, models.segmentation, models.voice, max_speakers
+            )
 
 
 def warm_up(models: Models, method: Method) -> None:
     """Compile every kernel that `method` needs, so that the first words do not wait for it."""
-    engine = create_engine(models, method)
-    engine.feed(np.random.default_rng(0).normal(0, 0.1, SAMPLE_RATE).astype(np.float32))
-    engine.finish()
-    # These run only once somebody speaks.
     ones = np.ones((2, 2), np.float32)
-    statistics = glr.moments(ones)
-    glr.gish_distance(statistics, statistics)
-    glr.log_determinant(statistics)
+    glr.gish_distance(glr.moments(ones), glr.moments(ones))
+    glr.log_determinant(glr.moments(ones))
     gmm.statistics(ones, ones[0], ones, ones)
     if method is Method.DEFAULT:
-        hmm.posteriors(ones, ones[0], ones[0])
-        agreement(*np.ones((2, 1, SIZE), np.float32))
+        # Most kernels run only once somebody speaks, so the detector is made to hear speech in anything.
+        front = models.reference.front
+        eager = replace(front.speech[-1], bias=front.speech[-1].bias + 100)
+        front = replace(front, speech=(*front.speech[:-1], eager))
+        engine: Engine = DefaultEngine(front, models.calibration, None, None, None)
     else:
         gmm.log_likelihoods(ones, ones[0], ones, ones)
+        engine = create_engine(models, method)
+    # Bursts from one of two channels, and then a sound of the far end.
+    sound = np.random.default_rng(0).normal(0, 0.1, (2 * SAMPLE_RATE, 3)).astype(np.float32)
+    sound[np.arange(len(sound)) % 3200 > 800] *= (0.003, 0.03, 0)
+    sound[:, 1] *= 0.1
+    sound[: -SAMPLE_RATE // 5, 2] = 0
+    engine.feed(sound[:, :2], sound[:, 2])
+    engine.finish()

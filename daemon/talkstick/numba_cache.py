@@ -15,16 +15,16 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 from talkstick.seal import is_intact, sealed
 
 
-def keep_compiled(jitted: Any, function: Callable[..., object]) -> None:
-    """In place of `cache=True`."""
+def keep_compiled(jitted: Any, function: Callable[..., object], stamp: object) -> None:
+    """In place of `cache=True`. Code from another `stamp`, or from an older file, is not used."""
     with suppress(RuntimeError):  # The install and the home folder are both read-only.
-        jitted._cache = _Cache(function)
+        jitted._cache = _Cache(function, stamp)
 
 
 class _Cache(FunctionCache):
-    def __init__(self, function: Callable[..., object]) -> None:
+    def __init__(self, function: Callable[..., object], stamp: object) -> None:
         super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp()
+        stamp = stamp, self._impl.locator.get_source_stamp()
         self._cache_file = _SealedFiles(self.cache_path, self._impl.filename_base, stamp)
 
     def save_overload(self, sig: object, data: object) -> None:

@@ -21,9 +21,7 @@ from talkstick.engine.interface import (
     Method,
     Revise,
 )
-from talkstick.engine.speakers import reviewer
 from talkstick.methods import create_engine
-from talkstick.models import adapter
 
 
 def run(models, blocks, **options):
@@ -96,13 +94,6 @@ def test_the_users_maximum_holds(built_in, demo):
     assert len(ids(decisions) - {each.source for each in decisions if isinstance(each, Merge)}) == 2
 
 
-def test_beyond_its_capacity_the_engine_forgets_people_and_reuses_no_id(built_in, demo, monkeypatch):
-    monkeypatch.setattr(reviewer, "MOST_SPEAKERS", 2)
-    engine = create_engine(built_in, Method.DEFAULT)
-    assert len(ids(engine.feed(demo))) > 3
-    assert len(engine._speakers.ids) == 2
-
-
 @pytest.mark.parametrize("gap", [0, 20_000])
 def test_a_microphone_that_comes_on_is_not_speech(models, gap):
     for seed, noise in enumerate((noises.hiss, noises.fan) * 3):
@@ -141,9 +132,3 @@ def test_odd_sound_breaks_nothing(built_in, demo, seed):
     assert all(
         0 <= each.confidence <= 1 and 0 <= each.at - each.start <= LABEL_REACH_SECONDS for each in labels
     )
-
-
-def test_with_the_networks_the_first_voice_has_its_id_before_it_is_reviewed(networks, opening):
-    engine = create_engine(adapter.load(networks, strict=True), Method.DEFAULT)
-    engine._listener.segment = lambda: None
-    assert ids(engine.feed(opening[: 3 * SAMPLE_RATE])) == {"1"}

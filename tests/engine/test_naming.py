@@ -4,22 +4,18 @@ import numpy as np
 
 from talkstick.engine.interface import Voiceprint
 from talkstick.engine.speakers.evidence import SIZE, TICKS, VOICE
-from talkstick.engine.speakers.speakers import Speakers
 from talkstick.engine.tracking.naming import Namer
 
 
 def evidence(cosine, seconds):
-    """A voice whose cosine with Maria's would be this, given endless speech."""
-    row, ticks = np.zeros(SIZE, np.float32), 10 * seconds
-    row[VOICE][:3] = cosine, np.sqrt(1 - cosine**2), np.sqrt(4 / ticks) if cosine < 1 else 0
-    row[TICKS] = 1
-    return row * np.float32(ticks)
+    """A voice with this cosine to Maria's."""
+    row = np.zeros(SIZE, np.float32)
+    row[VOICE][:2], row[TICKS] = (cosine, np.sqrt(1 - cosine**2)), 1
+    return row * np.float32(10 * seconds)
 
 
 def changes(namer, *voices):
-    speakers = Speakers()
-    speakers.teach(list(range(1, len(voices) + 1)), np.array(voices))
-    return namer.changes(speakers)
+    return namer.changes(np.arange(1, len(voices) + 1), np.array(voices))
 
 
 def knowing_maria():
@@ -28,10 +24,16 @@ def knowing_maria():
     return namer
 
 
-def test_a_fair_likeness_earns_a_name_only_with_enough_speech():
-    namer = knowing_maria()
-    assert changes(namer, evidence(0.68, 1.5)) == {}
-    assert changes(namer, evidence(0.68, 20)) == {1: "Maria"}
+def test_a_likeness_that_strangers_reach_earns_no_name():
+    assert changes(knowing_maria(), evidence(0.55, 60)) == {}
+    assert changes(knowing_maria(), evidence(0.7, 60)) == {1: "Maria"}
+
+
+def test_the_bar_rises_when_someone_else_is_near_too():
+    namer, maria, other = Namer(), evidence(1, 15), evidence(-0.15, 15)
+    namer.know({"Maria": Voiceprint(maria, maria), "Anna": Voiceprint(other, other)})
+    assert changes(namer, evidence(0.7, 60)) == {}
+    assert changes(namer, evidence(0.9, 60)) == {1: "Maria"}
 
 
 def test_a_name_is_in_one_place_and_goes_when_the_voice_no_longer_fits():

@@ -5,8 +5,7 @@ import pytest
 
 from bench.corpus import Recording
 from bench.measures.timelines import fold
-from talkstick.engine.hearing.features import TICK_SAMPLES
-from talkstick.engine.hearing.listener import Listener
+from talkstick.engine.hearing.listener import Listener, all_segments
 from talkstick.engine.interface import SAMPLE_RATE, Label, Method
 from talkstick.methods import create_engine
 from talkstick.models import adapter
@@ -50,11 +49,8 @@ def test_overlap_shows_as_two_speakers_with_two_ids(both, sound):
 
 def test_overlap_is_kept_out_of_what_speakers_are_learned_from(both, sound):
     def learned(segmentation):
-        listener, segments = Listener(both.reference.front, segmentation, None), []
-        for tick in sound.reshape(-1, TICK_SAMPLES):
-            listener.hear(tick)
-            segments.append(listener.segment())
-        late = (each for each in (*segments, *listener.finish()) if each and each.start > 20 * ALONE_SECONDS)
+        segments = all_segments(Listener(both.reference.front, segmentation, None), sound)
+        late = (each for each in segments if each.ticks[0] > 20 * ALONE_SECONDS)
         return sum(len(each.vectors) for each in late) / 10
 
     assert learned(None) > BOTH_SECONDS / 2

@@ -4,7 +4,6 @@ import pytest
 from talkstick.engine.hearing import change
 from talkstick.engine.hearing.convnet import Stream
 from talkstick.engine.hearing.recent import Track
-from talkstick.engine.kernels.glr import moments
 from talkstick.training import descent
 
 SHAPE = ((4, 2, 6), (3, 1, 5), (5, 5, 4))
@@ -25,10 +24,10 @@ def test_a_track_holds_what_a_list_would(seed):
 def test_the_localized_search_finds_a_change_and_invents_none(seed):
     rng = np.random.default_rng(seed)
     frames = rng.normal(size=(30, 10, 12)).astype(np.float32)
-    assert change.find_change(np.array([moments(tick) for tick in frames]), 1) is None
+    assert change.find_change(frames, 1.5) is None
     tick = int(rng.integers(8, 23))
     frames[tick:] = 3 * frames[tick:] + 2
-    assert change.find_change(np.array([moments(tick) for tick in frames]), 1) == tick
+    assert change.find_change(frames, 1.5) == tick
 
 
 def test_a_streamed_network_equals_the_trained_one():
@@ -36,17 +35,5 @@ def test_a_streamed_network_equals_the_trained_one():
     network, frames = descent.initial(3, SHAPE, rng), rng.normal(size=(60, 3)).astype(np.float32)
     stream = Stream(network)
     streamed = np.concatenate([stream(tick) for tick in frames.reshape(-1, 10, 3)])
-    trained, _ = descent.forward(network, frames[None, 4:])
+    trained = descent.forward(network, frames[None, 4:])
     np.testing.assert_allclose(streamed[1:], trained[0], atol=1e-5)
-
-
-def test_gradients_match_finite_differences():
-    rng = np.random.default_rng(0)
-    network, batch = descent.initial(3, SHAPE, rng), rng.normal(size=(2, 36, 3)).astype(np.float32)
-    output, backward = descent.forward(network, batch)
-    for array, gradient in zip(descent.parameters(network), backward(np.ones_like(output)), strict=True):
-        step = 1e-3 * gradient / np.linalg.norm(gradient)
-        array += step
-        rise = descent.forward(network, batch)[0].sum() - output.sum()
-        array -= step
-        assert rise == pytest.approx((gradient * step).sum(), rel=0.05)

@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 
+import numpy as np
 import pytest
 from numba.core.dispatcher import Dispatcher
 
@@ -18,7 +19,10 @@ def compiled():
 def warm_up_and_hear(models, method, sound):
     warm_up(models, method)
     warm = compiled()
-    create_engine(models, method).feed(sound)
+    engine = create_engine(models, method)
+    engine.feed(sound)
+    engine.feed(np.column_stack((sound, np.roll(sound, 3))), np.roll(sound, len(sound) // 2))
+    engine.finish()
     return warm, compiled()
 
 

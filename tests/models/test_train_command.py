@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from talkstick.cli import models as command
+from talkstick.cli import training as command
 from talkstick.errors import FileError
 from talkstick.training import train as training
 from talkstick.training.recordings import find_sounds, find_voices
@@ -80,10 +80,18 @@ def test_every_nth_voice_is_left_out_and_the_chosen_sounds_go_in(tmp_path, home,
         write_wav(tmp_path / "voices" / f"{number}.wav", np.ones(1000 + number) / 9)
     fan = write_wav(tmp_path / "fan.wav", np.ones(500) / 9)
     monkeypatch.setattr(training, "train", train)
-    monkeypatch.setattr(command, "_end_tidily_on_sigterm", lambda: None)
+    monkeypatch.setattr(command, "end_tidily_on_sigterm", lambda: None)
     monkeypatch.setattr("talkstick.logs.configure", lambda level: None)
     with pytest.raises(Called) as called:
-        command.train(tmp_path / "voices", [fan], 3, seed=5, effort=0.5, models=tmp_path, config=home.config)
+        command.train(
+            tmp_path / "voices",
+            [fan],
+            leave_out_every=3,
+            seed=5,
+            effort=0.5,
+            models=tmp_path,
+            config=home.config,
+        )
     assert called.value.args == ([1001, 1002, 1004, 1005], [500], 5, 0.5)
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from bench.corpus import read_rttm
 from talkstick.engine.interface import SAMPLE_RATE
+from talkstick.rttm import read_rttm
 
 
 @pytest.fixture(scope="session")

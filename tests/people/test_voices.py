@@ -60,7 +60,16 @@ def test_unfit_samples_are_refused_with_the_reason(models, store, talkers):
 
 
 def test_a_refused_replacement_keeps_the_old_sample(built_in, store, talkers):
-    person = enrol(store, built_in, "Maria", talkers["ljspeech"])
+    enrol(store, built_in, "Maria", talkers["ljspeech"])
+    before = store.people()
     with pytest.raises(FileError):
         enrol(store, built_in, "Maria", talkers["ljspeech"][:SAMPLE_RATE], replace=True)
-    assert store.people() == [person]
+    assert store.people() == before
+
+
+def test_one_voice_under_two_names_is_pointed_out(models, store, talkers):
+    assert enrol(store, models, "Maria", talkers["ljspeech"]).sounds_like is None
+    assert enrol(store, models, "John", talkers["john"]).sounds_like is None
+    assert enrol(store, models, "Maria", talkers["ljspeech"], replace=True).sounds_like is None
+    again = enrol(store, models, "Mary", talkers["ljspeech"][SAMPLE_RATE:])
+    assert (again.sounds_like, "sounds like Maria" in again.message) == ("Maria", True)

@@ -18,6 +18,11 @@ def system(request, tmp_path_factory):
     return System(Method.DEFAULT, request.param, folder)
 
 
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("TALKSTICK_BENCH_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
 @pytest.fixture(scope="session")
 def size(system):
     """Picks a scenario's size: the real one if TALKSTICK_TEST_FULL_LENGTH is set, else what CI can afford."""

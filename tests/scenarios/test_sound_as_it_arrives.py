@@ -9,13 +9,14 @@ import soundfile
 import soxr
 from scipy.ndimage import maximum_filter1d
 
-from bench.corpus import Recording, read_rttm
+from bench.corpus import Recording
 from bench.simulation import acoustics, scenes
 from bench.simulation.script import Script
 from bench.simulation.voices import FRAME_SAMPLES, frame_levels
 from talkstick.audio.files import read_all
 from talkstick.engine.interface import SAMPLE_RATE
 from talkstick.errors import FileError
+from talkstick.rttm import read_rttm
 from talkstick_protocol import SpeakerLabel
 from tests.scenarios.outcome import FINAL, LIVE, assert_told_apart, hear
 

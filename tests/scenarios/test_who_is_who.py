@@ -19,10 +19,8 @@ from tests.scenarios.outcome import FINAL, LIVE, assert_told_apart, excerpt, hea
 
 HOUR = 3600
 NEAR, FAR = 2, len(scenes.SEATS_METRES) - 1
-ALIKE = pytest.param(
-    0,
-    marks=pytest.mark.xfail(reason="Known limit: 10 s is seldom enough to tell these two women apart."),
-)
+# Casts. In the first, two of the women sound alike.
+SEEDS = [0, 1, 2]
 
 
 @cache
@@ -61,7 +59,7 @@ def test_three_people_each_get_their_label_back(system, cast):
     assert [outcome.label([turn], LIVE) for turn in again] == [outcome.label([turn]) for turn in first]
 
 
-@pytest.mark.parametrize("seed", [ALIKE, 1, 2])
+@pytest.mark.parametrize("seed", SEEDS)
 def test_someone_who_spoke_briefly_has_the_same_label_an_hour_later(system, size, cast, seed):
     """The others talk meanwhile; what is left of the hour passes unheard."""
     visitor, *others = cast("FFM", seed=seed)
@@ -117,7 +115,7 @@ def test_the_chair_keeps_their_label_among_one_off_speakers(system, size, voices
     assert len(set(guests) - {None, chair}) > 4, guests
 
 
-@pytest.mark.parametrize("seed", [ALIKE, 1, 2])
+@pytest.mark.parametrize("seed", SEEDS)
 def test_ten_seconds_in_all_earn_a_label(system, cast, seed):
     first, second, quiet = cast("FMF", seed=seed)
     order = [(first, 7), (second, 7), (quiet, 4), (first, 4), (quiet, 3), (second, 4), (quiet, 3), (first, 4)]
@@ -143,24 +141,29 @@ def test_nor_does_it_in_a_real_meeting(system, corpus):
     assert_no_worse(excerpt(system, *recording, people), free, people)
 
 
-def test_a_person_who_sounded_like_two_ends_as_one_by_one_merge(system, size, cast):
-    """They speak clearly, then from afar behind a hand, and then in every way between.
-
-    An engine that is never fooled needs no merge, and passes too.
-    """
-    person, other = cast("MF")
+def muffled_and_back(person, other, depth):
+    """They speak clearly, then from afar behind a hand, and then in every way between."""
     script = scenes.in_order([(person, 7), (other, 5)])
-    between = size(full=(0.5, 0.25, 0.75) * 4, built_in=(0.5, 0.25, 0.75) * 4, networks=(0.5, 0.25, 0.75) * 4)
-    for muffling in 1, 1, *between, 0:
+    script.repeat = True
+    for muffling in 1, 1, *(0.5, 0.25, 0.75) * 4, 0:
         script.say(person, 5, seat=FAR if muffling > 0.5 else 0)
         samples = script.utterances[-1].samples
         dull = signal.sosfiltfilt(signal.butter(2, 700, fs=SAMPLE_RATE, output="sos"), samples)
-        samples += (1 - 0.03**muffling) * (dull - samples)
-    outcome = perform(system, script)
+        samples += (1 - depth**muffling) * (dull - samples)
+    return script
 
-    assert len(outcome.roster) == 2
-    assert_told_apart(outcome, [person, other])
+
+def test_a_person_who_sounded_like_two_ends_as_one_by_one_merge(system, cast):
+    """The hand is held closer until the engine is fooled, since only then is there anything to merge."""
+    person, other = cast("MF")
+    for depth in 0.03, 0.01, 0.001:
+        outcome = perform(system, muffled_and_back(person, other, depth))
+        assert len(outcome.roster) == 2
+        assert_told_apart(outcome, [person, other])
+        if len(outcome.ever) > 2:
+            break
     merges = [each for each in outcome.events if isinstance(each, SpeakerMerge)]
+    assert merges, "no merge was made; if no third id was ever shown, the disguise is too weak"
     assert sorted(merge.source for merge in merges) == sorted(outcome.ever - outcome.roster)
     for merge in merges:
         afterwards = outcome.events[outcome.events.index(merge) :]

@@ -18,6 +18,8 @@ class Baseline(Protocol):
 
 
 class Mono:
+    place_in_use = False
+
     def __init__(self, baseline: Baseline) -> None:
         self._baseline = baseline
         self._channels = 1

@@ -1,5 +1,6 @@
 """What the commands share: options, the way to the daemon, and careful output."""
 
+import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -91,3 +92,7 @@ def progress_bar(description: str, total: float | None) -> Iterator[Callable[[fl
     with Progress(console=console, transient=True, disable=hidden, redirect_stdout=False) as bar:
         task = bar.add_task(escape(printable(description)), total=total)
         yield lambda done: bar.update(task, completed=done)
+
+
+def end_tidily_on_sigterm() -> None:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

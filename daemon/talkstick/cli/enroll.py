@@ -62,9 +62,7 @@ def enroll(
         known = daemon.people() if daemon else store.people()
         if same := [person.name for person in known if person.name.casefold() == name.casefold()]:
             raise taken(same[0])
-    loaded = adapter.load(
-        settings.models, strict=True
-    )  # A daemon has its own; a bad file is an error anyway.
+    loaded = adapter.configured(settings, strict=True)  # A daemon has its own; a bad file is an error anyway.
 
     if daemon and not audio and not device:
         message = _record_by_daemon(daemon, EnrollFromMicrophone(name=name, seconds=seconds, replace=replace))
@@ -72,8 +70,7 @@ def enroll(
         pcm = _as_pcm(_sample(settings, name, audio, seconds))
         message = daemon.do(EnrollFromSample(name=name, audio=pcm, replace=replace))
     else:
-        person = enrol(store, loaded, name, _sample(settings, name, audio, seconds), replace=replace)
-        message = f"{person.name} is enrolled, from {person.seconds:.0f} s of sound."
+        message = enrol(store, loaded, name, _sample(settings, name, audio, seconds), replace=replace).message
     typer.echo(printable(message))
 
 

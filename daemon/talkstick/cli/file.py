@@ -104,7 +104,7 @@ def _diarize(
     from talkstick.people.store import PeopleStore
     from talkstick.people.voices import voiceprints
 
-    models = adapter.load(settings.models, strict=True)
+    models = adapter.configured(settings, strict=True)
     live = Diarizer(
         models=models,
         method=settings.method,

@@ -21,7 +21,7 @@ def check(settings: Settings, daemon: State | None, *, system_unit: bool) -> Ite
     if daemon or system_unit:
         return
     try:
-        models = adapter.load(settings.models, strict=False)
+        models = adapter.configured(settings, strict=False)
     except TalkstickError as error:
         yield fault("Models", error, "In the checkout: make install")
     else:

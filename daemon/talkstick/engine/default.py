@@ -1,145 +1,143 @@
 """Talkstick's own method: one tick's way from samples to decisions."""
 
-from collections import deque
-from collections.abc import Iterator, Mapping
-from itertools import chain
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from talkstick.engine.hearing.features import TICK_SAMPLES
+from talkstick.engine.hearing.echo import Echo
+from talkstick.engine.hearing.features import TICK_SAMPLES, TICKS_PER_SECOND
 from talkstick.engine.hearing.front import FrontEnd
 from talkstick.engine.hearing.listener import Listener
-from talkstick.engine.hearing.recent import KEPT_TICKS
+from talkstick.engine.hearing.microphones import Microphones
+from talkstick.engine.hearing.recent import Heard
 from talkstick.engine.hearing.segmentation import Segmentation
 from talkstick.engine.hearing.segments import Voice
-from talkstick.engine.interface import SAMPLE_RATE, Decision, Floats, Label, Merge, Name, Voiceprint
-from talkstick.engine.speakers.reviewer import Reviewer
-from talkstick.engine.speakers.speakers import Speakers
-from talkstick.engine.steps import Steps
-from talkstick.engine.tracking.announcer import Announcer
-from talkstick.engine.tracking.naming import Namer
-from talkstick.engine.tracking.tracker import REACH_TICKS, Tracker
+from talkstick.engine.interface import SAMPLE_RATE, Decision, Floats, Label, Merge, Revise, Voiceprint
+from talkstick.engine.side import Side
+from talkstick.engine.speakers.evidence import Calibration
+from talkstick.engine.speakers.ids import Ids
+from talkstick.engine.steps import Ticks
+from talkstick.engine.tracking.roster import Roster
+from talkstick.engine.tracking.sides import Sides
 
-_WINDOW_TICKS = 45
-_LOOK_BACK_TICKS = 50  # How often the latest ticks are decoded again, with all that has been learned since.
-_SLICE_TICKS = 200
-_CONTEXT_TICKS = REACH_TICKS
 # After this much silence every decision has been made, and more changes only the clock.
 _SETTLING_TICKS = 100
+_ECHO_TICKS = 12  # for which a sound of the far end can still be in the room
+_PLAYING_RMS = 1e-4
+# Calls send digital silence between words, which must not pass for a microphone that is switched on and off.
+_LINE_NOISE = np.random.default_rng(0).normal(0, _PLAYING_RMS, (13, TICK_SAMPLES)).astype(np.float32)
 
 
 class DefaultEngine:
-    """The listener hears, the reviewer learns who exists, the tracker who speaks, and the announcer tells."""
+    """The room is one `Side`, and from its first sound on the far end of a call is another."""
 
     def __init__(
         self,
         front: FrontEnd,
+        calibration: Calibration,
         segmentation: Segmentation | None,
         voice: Voice | None,
         max_speakers: int | None,
     ) -> None:
-        self._listener = Listener(front, segmentation, voice)
-        self._recent = self._listener.recent
-        self._speakers = Speakers()
-        self._reviewer = Reviewer(self._speakers, max_speakers)
-        self._namer = Namer()
-        self._tracker = Tracker(self._recent, self._speakers, self._reviewer, self._namer)
-        self._announcer = Announcer()
-        self._ticks = Steps(TICK_SAMPLES)
+        self._front, self._ids, self._limit = front, Ids(), max_speakers
+        self._new_side: Callable[[], Side] = lambda: Side(
+            Listener(front, segmentation, voice), calibration, self._ids
+        )
+        self._room, self._microphones = self._new_side(), Microphones(1, front)
+        self._far: Side | None = None
+        self._echo: Echo | None = None
+        self._sides, self._roster = Sides(self._ids), Roster(self._ids, calibration)
+        self._ticks = Ticks(TICK_SAMPLES)
         self._unheard = 0  # samples skipped since the last that was heard
-        self._review: Iterator[None] | None = None
-        self._slices: deque[int] = deque()  # where those that are to be decoded again start
+        self._far_quiet = _SETTLING_TICKS  # ticks since the far end last played
 
-    def feed(self, samples: Floats) -> list[Decision]:
+    @property
+    def place_in_use(self) -> bool:
+        return self._room.speakers.places is not None
+
+    def feed(self, samples: Floats, far: Floats | None = None) -> list[Decision]:
         if len(samples):
             self._unheard = 0
-        return self._hear(samples)
+        return self._hear(samples if samples.ndim > 1 else samples[:, None], far)
 
     def skip(self, samples: int) -> list[Decision]:
         settling = min(samples, max(_SETTLING_TICKS * TICK_SAMPLES - self._unheard, 0))
-        decisions = self._hear(np.zeros(settling, np.float32))
+        decisions = self._hear(np.zeros((settling, self._ticks.channels), np.float32), None)
         self._unheard += samples
         if samples > settling:
-            ticks, rest = divmod(len(self._ticks.waiting) + samples - settling, TICK_SAMPLES)
-            self._ticks.waiting = np.zeros(rest, np.float32)
-            self._listener.skip(ticks)
-            self._announcer.advance(ticks)
-            decisions += self._names(self._at)
+            ticks = self._ticks.skip(samples - settling)
+            for side in self._present:
+                side.skip(ticks)
+            decisions += self._roster.news(self._at, self._present, self._ticks.channels)
         return decisions
 
     def finish(self) -> list[Decision]:
-        now = self._recent.now
-        at = (now * TICK_SAMPLES + len(self._ticks.waiting)) / SAMPLE_RATE
-        self._keep_apart()
-        for _ in chain(self._review or (), *map(self._reviewer.review, self._listener.finish())):
-            pass
-        decisions = self._merges(at)
-        self._namer.due = True
-        if any(self._announcer.shown):
-            decisions.append(Label(at, at, (), 1.0))
-        for start in range(now - KEPT_TICKS, now, _SLICE_TICKS):
-            decisions += self._revise(at, start, now)
-        return decisions + self._names(at)
+        at = (self._room.now * TICK_SAMPLES + self._ticks.waiting) / SAMPLE_RATE
+        decisions: list[Decision] = [Label(at, at, (), 1.0)] if any(s.speaking for s in self._present) else []
+        return decisions + self._tell(at, [side.finish(at, self._room_for(side)) for side in self._present])
 
     def recognise(self, people: Mapping[str, Voiceprint]) -> None:
-        self._namer.know(people)
+        self._roster.know(people)
+
+    def correct(self, correction: Merge | Revise) -> None:
+        if isinstance(correction, Merge):
+            source, into = self._ids.number(correction.source), self._ids.number(correction.into)
+            self._roster.merge(source, into)
+            if (side := self._side_of(source)) and self._side_of(into) in (side, None):
+                side.merge(source, into)
+        elif len(correction.speakers) == 1:
+            ticks = range(
+                round(correction.start * TICKS_PER_SECOND), round(correction.end * TICKS_PER_SECOND)
+            )
+            speaker = self._ids.number(correction.speakers[0])
+            busiest = max(self._present, key=lambda side: np.count_nonzero(side.told(ticks)))
+            (self._side_of(speaker) or busiest).assign(ticks, speaker)
+
+    @property
+    def _present(self) -> list[Side]:
+        return [self._room, self._far] if self._far else [self._room]
 
     @property
     def _at(self) -> float:
-        return self._recent.now * TICK_SAMPLES / SAMPLE_RATE
+        return self._room.now / TICKS_PER_SECOND
 
-    def _hear(self, samples: Floats) -> list[Decision]:
-        return [decision for tick in self._ticks(samples) for decision in self._tick(tick)]
+    def _side_of(self, speaker: int) -> Side | None:
+        return next((side for side in self._present if speaker in side.speakers.ids), None)
 
-    def _tick(self, samples: Floats) -> list[Decision]:
-        self._listener.hear(samples)
-        self._announcer.advance(1)
-        at, now = self._at, self._recent.now
-        decisions = self._learn(at)
-        decisions += self._announcer.label(at, self._tracker.decode(now - _WINDOW_TICKS, now))
-        if self._reviewer.reshaped:
-            self._reviewer.reshaped = False
-            self._slices = deque(range(now - _SLICE_TICKS, now - KEPT_TICKS, -_SLICE_TICKS))
-        elif now % _LOOK_BACK_TICKS == 0 and not self._slices:
-            self._slices.append(now - _SLICE_TICKS)
-        if self._slices and not self._review:
-            decisions += self._revise(at, self._slices.popleft(), now - REACH_TICKS)
-        return decisions
+    def _room_for(self, side: Side) -> int | None:
+        """How many speakers a side may have."""
+        others = sum(len(each.speakers.ids) for each in self._present if each is not side)
+        return self._limit and max(self._limit - others, 1)
 
-    def _learn(self, at: float) -> list[Decision]:
-        """One slice of the reviewer's work."""
-        if not self._review and (segment := self._listener.segment()):
-            self._review = self._reviewer.review(segment)
-        decisions: list[Decision] = []
-        if self._review:
-            self._keep_apart()
-            if next(self._review, self) is self:
-                self._review, self._namer.due = None, True
-            decisions += self._merges(at)
-        return decisions + self._names(at)
+    def _hear(self, samples: Floats, far: Floats | None) -> list[Decision]:
+        return [decision for tick in self._ticks(samples, far) for decision in self._tick(*tick)]
 
-    def _keep_apart(self) -> None:
-        while self._announcer.heard_at_once:
-            self._reviewer.keep_apart(*self._announcer.heard_at_once.pop())
+    def _tick(self, channels: Floats, far: Floats) -> list[Decision]:
+        self._far_quiet = 0 if far @ far > _PLAYING_RMS**2 * len(far) else self._far_quiet + 1
+        echoes = self._far_quiet < _ECHO_TICKS
+        if channels.shape[1] != self._microphones.channels:
+            self._microphones = Microphones(channels.shape[1], self._front)
+        heard = self._microphones(channels, steady=echoes)
+        if echoes:
+            self._echo = self._echo or Echo(self._front.filters)
+            heard = self._echo(heard, far)
+            if not self._far:
+                self._far = self._new_side()
+                self._far.skip(self._room.now)
+        decisions = [self._room.tick(heard, self._room_for(self._room))]
+        if self._far and self._far_quiet < _SETTLING_TICKS:
+            far = far + _LINE_NOISE[self._far.now % len(_LINE_NOISE)]
+            decisions.append(self._far.tick(Heard(far), self._room_for(self._far)))
+        elif self._far:
+            self._far.skip(1)
+        return self._tell(self._at, decisions)
 
-    def _merges(self, at: float) -> list[Decision]:
-        merges, self._reviewer.merges = self._reviewer.merges, []
-        for merge in merges:
-            self._announcer.merge(*merge)
-            self._namer.merge(*merge)
-        return [Merge(at, str(source), str(into)) for source, into in merges]
-
-    def _names(self, at: float) -> list[Decision]:
-        if not self._namer.due:
-            return []
-        changes = self._namer.changes(self._speakers)
-        return [Name(at, str(speaker), name) for speaker, name in changes.items()]
-
-    def _revise(self, at: float, start: int, limit: int) -> list[Decision]:
-        """Decode one slice of the past again, up to the tick `limit` at most."""
-        now = self._recent.now
-        settled = range(max(start, now - KEPT_TICKS + _CONTEXT_TICKS, 0), min(start + _SLICE_TICKS, limit))
-        if not settled:
-            return []
-        end = min(settled.stop + _CONTEXT_TICKS, now)
-        return self._announcer.revise(at, self._tracker.decode(settled.start - _CONTEXT_TICKS, end), settled)
+    def _tell(self, at: float, decisions: list[list[Decision]]) -> list[Decision]:
+        told = self._sides.joined(at, self._present, decisions) if self._far else decisions[0]
+        merges: list[Decision] = []
+        for each in told:
+            if isinstance(each, Merge):
+                merges.append(each)
+                self._roster.merge(self._ids.number(each.source), self._ids.number(each.into))
+        news = self._roster.news(at, self._present, self._ticks.channels)
+        return merges + news + [each for each in told if not isinstance(each, Merge)]

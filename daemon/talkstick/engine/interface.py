@@ -11,6 +11,7 @@ from talkstick.engine.method import Method as Method
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
+Integers = NDArray[np.int64]
 
 SAMPLE_RATE = 16_000
 LABEL_REACH_SECONDS = 2.0
@@ -87,6 +88,10 @@ class Voiceprint:
 
 class Engine(Protocol):
     """One meeting's diarizer. Its decisions do not depend on how the input is cut into blocks."""
+
+    @property
+    def place_in_use(self) -> bool:
+        """Whether where a voice comes from helps to tell the speakers apart."""
 
     def feed(self, samples: Floats, far: Floats | None = None) -> list[Decision]:
         """Hear the room, [frames] or [frames, channels] at `SAMPLE_RATE`, in ±1.

@@ -69,7 +69,7 @@ def models(given: str | PathLike[str] | Models | None) -> Models:
     if given is None:
         from talkstick import settings
 
-        return adapter.load(settings.load().models, strict=True)
+        return adapter.configured(settings.load(), strict=True)
     if not (folder := Path(given).expanduser()).is_dir():
         raise ModelError(f"{folder}: there is no such models folder.")
     return adapter.load(folder, strict=True)

@@ -86,7 +86,7 @@ class Diarizer:
     @property
     def place_in_use(self) -> bool:
         """Whether where a voice comes from helps to tell the speakers apart."""
-        return bool(getattr(self._engine, "place_in_use", False))
+        return self._engine.place_in_use
 
     def feed(self, block: ArrayLike, far: ArrayLike | None = None) -> list[Event]:
         """Hear [frames] or [frames, channels]. `far` [frames] is what a call played meanwhile."""

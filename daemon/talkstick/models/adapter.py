@@ -9,9 +9,11 @@ from typing import Any
 
 from talkstick.engine.hearing.segmentation import Segmentation
 from talkstick.engine.hearing.segments import Voice
+from talkstick.engine.speakers.evidence import Calibration
 from talkstick.errors import ModelError
 from talkstick.models import reference
 from talkstick.models.reference import Reference
+from talkstick.settings import Settings
 
 REFERENCE_FILE = "reference.npz"
 SEGMENTATION_FILE = "segmentation.onnx"
@@ -19,7 +21,7 @@ VOICE_FILE = "voice.onnx"
 BUILT_IN = Path(__file__).with_name("data") / REFERENCE_FILE
 
 # Goes up whenever the same models would make another voiceprint, so that stored ones are rebuilt.
-_VOICEPRINT_RECIPE = 1
+_VOICEPRINT_RECIPE = 2
 _REMEDIES = {
     REFERENCE_FILE: "Delete it to use the built-in models, or run `talkstick models train` again.",
     SEGMENTATION_FILE: "Run `talkstick models fetch` to replace it, or delete it.",
@@ -38,6 +40,13 @@ class Models:
     problems: tuple[str, ...] = ()
 
     @cached_property
+    def calibration(self) -> Calibration:
+        """Models without one are of the same design as the built-in ones, and borrow theirs."""
+        found = self.reference.calibration or reference.read(BUILT_IN).calibration
+        assert found
+        return found
+
+    @cached_property
     def voiceprint_key(self) -> str:
         """The same for all models whose voiceprints fit each other."""
         front = self.reference.front
@@ -46,7 +55,12 @@ class Models:
         return f"{_VOICEPRINT_RECIPE}-{digest.hexdigest()[:16]}"
 
 
-def load(folder: Path, *, strict: bool) -> Models:
+def configured(settings: Settings, *, strict: bool) -> Models:
+    """Only the default folder may be missing. Any other is mistyped, and would quietly give worse results."""
+    return load(settings.models, strict=strict, expected="models" in settings.model_fields_set)
+
+
+def load(folder: Path, *, strict: bool, expected: bool = False) -> Models:
     """The models in `folder`, over the built-in ones. If `strict`, a bad file raises ModelError."""
     loaded: dict[str, Any] = {}
     problems = []
@@ -54,6 +68,8 @@ def load(folder: Path, *, strict: bool) -> Models:
         present = {path.name for path in folder.iterdir()}
     except FileNotFoundError:
         present = set()
+        if expected:
+            problems.append(f"{folder}: there is no such models folder. `talkstick models fetch` makes it.")
     except OSError as error:
         present = set()
         problems.append(f"{folder}: cannot be read as a folder of models ({error.strerror}).")
@@ -77,6 +93,15 @@ def load(folder: Path, *, strict: bool) -> Models:
 def check(path: Path) -> None:
     """Raise ModelError unless `path`, which has one of the three names, holds what its name promises."""
     _open(path, _REMEDIES[path.name])
+
+
+def problem_with(path: Path) -> str | None:
+    """What `check` has to say against `path`."""
+    try:
+        check(path)
+    except ModelError as error:
+        return str(error)
+    return None
 
 
 def _open(path: Path, remedy: str) -> Any:

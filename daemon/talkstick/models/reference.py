@@ -16,9 +16,12 @@ from talkstick.engine.hearing.features import CEPSTRA, MEL_CHANNELS, NOISE_BANDS
 from talkstick.engine.hearing.front import FrontEnd
 from talkstick.engine.hearing.gmm import Gmm
 from talkstick.engine.interface import Floats
+from talkstick.engine.kernels.score import WEIGHTS
+from talkstick.engine.speakers.evidence import Calibration
 
-FORMAT = 1
+FORMAT = 2  # Format 1 has no calibration.
 LARGEST_BYTES = 50_000_000  # unpacked; a trained file has 4 MB
+_CUES = ("built_in", "with_voice")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,7 @@ class Reference:
     front: FrontEnd
     kwon: tuple[Gmm, ...]
     tno: tuple[Gmm, Gmm]
+    calibration: Calibration | None = None
 
 
 def save(reference: Reference, path: Path) -> None:
@@ -48,8 +52,8 @@ def read(path: Path) -> Reference:
             raise ValueError(f"it unpacks to more than {LARGEST_BYTES // 1_000_000} MB")
     with np.load(path, allow_pickle=False) as file:
         arrays = _Arrays(file)
-    if not np.array_equal(version := arrays.get("format"), FORMAT):  # type: ignore[arg-type]
-        raise ValueError(f"its format is {version}, and this release reads format {FORMAT}")
+    if (version := np.asarray(arrays.get("format")).tolist()) not in range(1, FORMAT + 1):
+        raise ValueError(f"its format is {version}, and this release reads formats 1 to {FORMAT}")
     background = arrays.gmm("background", CEPSTRA)
     front = FrontEnd(
         arrays.checked("filters", WINDOW_SAMPLES // 2 + 1, MEL_CHANNELS),
@@ -61,7 +65,10 @@ def read(path: Path) -> Reference:
     people = max(sum(name.startswith("kwon.") and name.endswith(".means") for name in arrays), 1)
     kwon = tuple(arrays.gmm(f"kwon.{index}", mel_cepstra.DIMENSIONS) for index in range(people))
     speech, nonspeech = (arrays.gmm(f"tno.{index}", speech_activity.DECODER_DIMENSIONS) for index in (0, 1))
-    return Reference(front, kwon, (speech, nonspeech))
+    calibration = None
+    if "calibration.built_in" in arrays:
+        calibration = Calibration(*(arrays.checked(f"calibration.{each}", len(WEIGHTS)) for each in _CUES))
+    return Reference(front, kwon, (speech, nonspeech), calibration)
 
 
 def _arrays(reference: Reference) -> Iterator[tuple[str, Floats]]:
@@ -70,6 +77,8 @@ def _arrays(reference: Reference) -> Iterator[tuple[str, Floats]]:
     for name, network in (("speech", front.speech), ("voice", front.voice)):
         for index, layer in enumerate(network):
             yield from ((f"{name}.{index}.weights", layer.weights), (f"{name}.{index}.bias", layer.bias))
+    if reference.calibration:
+        yield from ((f"calibration.{each}", getattr(reference.calibration, each)) for each in _CUES)
     mixtures = {"background": front.background}
     for name, group in (("kwon", reference.kwon), ("tno", reference.tno)):
         mixtures |= {f"{name}.{index}": gmm for index, gmm in enumerate(group)}

@@ -6,9 +6,9 @@ from functools import partial
 from talkstick.engine.interface import SAMPLE_RATE, Floats, Voiceprint
 from talkstick.errors import FileError, TalkstickError
 from talkstick.models.adapter import Models
-from talkstick.people.enrolment import voiceprint
-from talkstick.people.store import PeopleStore, Person
-from talkstick_protocol.commands import MAX_SAMPLE_SECONDS
+from talkstick.people.enrolment import sounds_like, voiceprint
+from talkstick.people.store import PeopleStore
+from talkstick_protocol.commands import MAX_SAMPLE_SECONDS, Done
 
 
 def enrol(
@@ -19,7 +19,7 @@ def enrol(
     *,
     replace: bool = False,
     wanted: Callable[[], bool] = lambda: True,
-) -> Person:
+) -> Done:
     """Remember a person by a sample of their voice, or refuse it with the reason and store nothing.
 
     `wanted` is asked at the last moment, since making the voiceprint takes seconds.
@@ -31,7 +31,21 @@ def enrol(
     made = voiceprint(models, samples)
     if not wanted():
         raise TalkstickError("The enrolment was broken off.")
-    return store.add(name, samples, models.voiceprint_key, made, replace=replace)
+    others = {
+        each: theirs
+        for each, theirs in voiceprints(store, models).items()
+        if each.casefold() != name.casefold()
+    }
+    person, twin = (
+        store.add(name, samples, models.voiceprint_key, made, replace=replace),
+        sounds_like(made, others),
+    )
+    message = f"{person.name} is enrolled, from {person.seconds:.0f} s of sound."
+    if twin:
+        message += (
+            f" The voice sounds like {twin}'s. If both are one person, forget one, or neither is named."
+        )
+    return Done(message=message, sounds_like=twin)
 
 
 def voiceprints(store: PeopleStore, models: Models) -> dict[str, Voiceprint]:

@@ -76,7 +76,7 @@ def run(settings: Settings, recording: Path | None = None) -> None:
         records = Records.of(settings)
         records.open()
 
-        models = adapter.load(settings.models, strict=False)
+        models = adapter.configured(settings, strict=False)
         log.info(
             "starting",
             models=list(models.in_use),

@@ -94,9 +94,9 @@ class Enrolling:
         self, command: EnrollFromMicrophone | EnrollFromSample, samples: Floats, wanted: Wanted
     ) -> Done:
         store, models = self.enrolled.store, self.enrolled.models
-        person = enrol(store, models, command.name, samples, replace=command.replace, wanted=wanted)
+        done = enrol(store, models, command.name, samples, replace=command.replace, wanted=wanted)
         self.enrolled.look_now()
-        return Done(message=f"{person.name} is enrolled, from {person.seconds:.0f} s of sound.")
+        return done
 
 
 def _wait(recording: Recording, seconds: float, still_wanted: Wanted) -> bool:

@@ -15,10 +15,8 @@ from talkstick.engine.hearing.gmm import Gmm
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.errors import FileError
 from talkstick.training import acoustics
+from talkstick.training.material import Voices
 from talkstick.training.mixtures import fit_gmm
-
-Voices = Sequence[tuple[str | None, Floats]]
-"""Each person's sex ("F", "M" or None) and 16 kHz samples."""
 
 # Published.
 REFERENCE_SPEAKERS = 16

@@ -38,7 +38,7 @@ def forward(network: ConvNet, batch: jax.Array) -> jax.Array:
         if index:
             batch = jax.nn.relu(batch)
         batch = layer.bias + jax.lax.conv_general_dilated(
-            batch, layer.weights, [layer.stride], "VALID", dimension_numbers=_AXES
+            batch, jnp.asarray(layer.weights), [layer.stride], "VALID", dimension_numbers=_AXES
         )
     return batch
 
@@ -78,6 +78,6 @@ def minimise(
     state = jax.jit(optimiser.init)(model)
     for batch in batches:
         # Each batch is made while the step before it runs, and no further ahead.
-        model, state = step(*jax.block_until_ready((model, state)), *batch)
+        model, state = step(*jax.block_until_ready((model, state)), *batch)  # type: ignore[no-untyped-call]
     trained: Model = jax.tree.map(np.array, model)
     return trained

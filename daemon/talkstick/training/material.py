@@ -13,6 +13,8 @@ from talkstick.training import acoustics
 from talkstick.training.acoustics import Rng
 
 Progress = Callable[[str, int, int], None]
+Voices = Sequence[tuple[str | None, Floats]]
+"""Each person's sex, if it is known, and recording."""
 
 # Played faster or slower, a voice is someone else's: each speed counts as another person.
 SPEEDS = (0.84, 0.92, 1.0, 1.09, 1.19)

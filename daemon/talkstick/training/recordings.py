@@ -1,23 +1,48 @@
-"""The recordings that `models train` learns from."""
+"""The recordings that training and calibration learn from."""
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from talkstick.audio.files import read_all
+from talkstick.engine.interface import Floats
 from talkstick.errors import FileError
+from talkstick.rttm import read_rttm
+from talkstick.training.conversations import Conversation
+from talkstick.training.material import Progress, Voices
 
 INDEX_FILE = "index.tsv"
 AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".opus", ".ogg", ".m4a")
+# No more than this is taken from one recording, so that memory depends only on their number.
+LONGEST_SECONDS = 600
 
 _SEXES = {"": None, "f": "F", "female": "F", "m": "M", "male": "M"}
 
 
-def find_voices(folder: Path) -> list[tuple[str | None, Path]]:
+def find_voices(folder: Path, leave_out_every: int | None = None) -> list[tuple[str | None, Path]]:
     """Each person's sex and recording: the rows of the folder's index, or else its audio files by name."""
-    if (folder / INDEX_FILE).exists():
-        return _read_index(folder / INDEX_FILE)
-    return [(None, path) for path in _audio_in(folder)]
+    index = folder / INDEX_FILE
+    voices = _read_index(index) if index.exists() else [(None, path) for path in _audio_in(folder)]
+    return [voice for row, voice in enumerate(voices) if not leave_out_every or row % leave_out_every]
+
+
+def read(path: Path) -> Floats:
+    return read_all(path, max_seconds=LONGEST_SECONDS)
+
+
+def read_voices(voices: Sequence[tuple[str | None, Path]], progress: Progress) -> Voices:
+    spoken = []
+    for sex, path in voices:
+        spoken.append((sex, read(path)))
+        progress("Reading", len(spoken), len(voices))
+    return spoken
+
+
+def read_conversations(folders: Iterable[Path]) -> list[Conversation]:
+    """The audio in the folders, each with the RTTM file of its name."""
+    paths = [path for folder in folders for path in _audio_in(folder)]
+    return [Conversation(path.stem, read(path), read_rttm(path.with_suffix(".rttm"))) for path in paths]
 
 
 def find_sounds(paths: Iterable[Path]) -> list[Path]:

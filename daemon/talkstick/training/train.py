@@ -12,8 +12,8 @@ from talkstick.errors import FileError
 from talkstick.models.reference import Reference
 from talkstick.training import projection
 from talkstick.training.activity import train_activity
-from talkstick.training.baselines import Voices, train_kwon, train_tno
-from talkstick.training.material import Material, Progress, make_noises, make_takes
+from talkstick.training.baselines import train_kwon, train_tno
+from talkstick.training.material import Material, Progress, Voices, make_noises, make_takes
 from talkstick.training.voice import train_voice
 
 # At an effort of 1.

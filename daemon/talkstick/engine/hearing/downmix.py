@@ -23,8 +23,9 @@ class Downmix:
         self._stretch = np.empty((max(2, round(UPDATE_SECONDS * rate)), channels), np.float32)
         self._filled = 0
         self._scatter = np.zeros((channels, channels))
-        self._signs = np.ones(channels, np.float32)
-        self._weights = self._signs / channels
+        self.signs = np.ones(channels, np.float32)
+        self.live = np.zeros(channels, bool)
+        self._weights = self.signs / channels
 
     def __call__(self, frames: Floats) -> Floats:
         """Mix [frames, channels] to [frames]."""
@@ -42,18 +43,19 @@ class Downmix:
             done += len(piece)
             if self._filled == len(self._stretch):
                 self._filled = 0
-                self._update()
+                self.observe(self._stretch.T)
         return mono
 
-    def _update(self) -> None:
-        channels = np.array(self._stretch.T, np.float64, order="C")
+    def observe(self, stretch: Floats) -> None:
+        """Learn the wiring from `UPDATE_SECONDS` of sound [channels, frames]."""
+        channels = np.array(stretch, np.float64, order="C")
         channels -= channels.mean(axis=1, keepdims=True)
         if not channels.any():
             return
         self._scatter = self._scatter * (1 - UPDATE_SECONDS / MEMORY_SECONDS) + channels @ channels.T
         power = self._scatter.diagonal()
         loudest = power.argmax()
-        agreement = self._scatter[loudest] * self._signs * self._signs[loudest]
-        self._signs[agreement < INVERTED_CORRELATION * np.sqrt(power * power[loudest])] *= -1
-        live = power > DEAD_POWER_RATIO * power[loudest]
-        self._weights = (self._signs * live / live.sum()).astype(np.float32)
+        agreement = self._scatter[loudest] * self.signs * self.signs[loudest]
+        self.signs[agreement < INVERTED_CORRELATION * np.sqrt(power * power[loudest])] *= -1
+        self.live = live = power > DEAD_POWER_RATIO * power[loudest]
+        self._weights = (self.signs * live / live.sum()).astype(np.float32)

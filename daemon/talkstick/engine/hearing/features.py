@@ -22,6 +22,7 @@ DB = float(np.log(10) / 10)  # nats of power
 _PEAK_FALL_DB = 0.06  # a frame
 _FLOOR_RISE_DB = 0.04  # a frame
 _RANGE_DB = 60  # Whatever lies further under the peak is cut off, so empty bands always look the same.
+_EMPTY_DB = 6  # over the bottom of that range
 _NOTHING = 1e-12  # Power far under that of 16-bit rounding.
 _TELEPHONE_RATE = 8_000
 _TELEPHONE_CHANNELS = slice(5, 45)  # 300 to 3400 Hz
@@ -29,7 +30,7 @@ _TREBLE_CHANNELS = slice(53, None)  # from 4700 Hz
 _UNIT_DB = 15
 _MIDDLE = 2  # units under the peak
 
-_WINDOW = np.hanning(WINDOW_SAMPLES + 1)[:-1].astype(np.float32)
+WINDOW = np.hanning(WINDOW_SAMPLES + 1)[:-1].astype(np.float32)
 _DCT = np.ascontiguousarray(fft.dct(np.eye(MEL_CHANNELS, dtype=np.float32), norm="ortho")[:, 1 : CEPSTRA + 1])
 _BANDS = np.repeat(np.eye(NOISE_BANDS, dtype=np.float32), MEL_CHANNELS // NOISE_BANDS, axis=0)
 
@@ -55,7 +56,7 @@ def mel_power(samples: Floats, filters: Floats) -> Floats:
     count = (len(samples) - WINDOW_SAMPLES) // HOP_SAMPLES + 1
     samples = np.ascontiguousarray(samples, np.float32)
     windows = np.ndarray((count, WINDOW_SAMPLES), np.float32, samples, strides=(4 * HOP_SAMPLES, 4))
-    spectrum = fft.rfft(windows * _WINDOW)
+    spectrum = fft.rfft(windows * WINDOW)
     power: Floats = (spectrum.real**2 + spectrum.imag**2) @ filters
     return power
 
@@ -81,9 +82,13 @@ class Frames:
         return np.asarray(self.spectrum @ _DCT)
 
     @property
-    def treble(self) -> float:
-        """The loudest of what a telephone line would cut off, in dB over the bottom of the range."""
-        return float(self.spectrum[:, _TREBLE_CHANNELS].max() - _MIDDLE) * _UNIT_DB + _RANGE_DB
+    def lacks(self) -> tuple[bool, float]:
+        """Whether all that a telephone line cuts off is empty, and the share of the whole spectrum that is.
+
+        A noise suppressor, a gate or a codec empties more of it.
+        """
+        empty = self.spectrum < _MIDDLE + (_EMPTY_DB - _RANGE_DB) / _UNIT_DB
+        return bool(empty[:, _TREBLE_CHANNELS].all()), np.count_nonzero(empty) / empty.size
 
 
 class Leveller:

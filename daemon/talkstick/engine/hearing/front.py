@@ -89,4 +89,4 @@ class Hearing:
         vector[:EMBEDDING_DIMENSIONS] = self._voice(frames.spectrum)[0]
         vector[EMBEDDING_DIMENSIONS:] = front.background.statistics(cepstra).ravel() @ front.projection
         recent.cepstra.span(tick)[0] = cepstra[:, :GLR_CEPSTRA]
-        recent.treble.span(tick)[0] = frames.treble
+        recent.lacks.span(tick)[0] = frames.lacks

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+from talkstick.engine.hearing.features import TICK_SAMPLES
 from talkstick.engine.hearing.front import FrontEnd, Hearing
-from talkstick.engine.hearing.segmentation import STEP_TICKS, Segmentation, Segmenter
+from talkstick.engine.hearing.recent import ONLY_ECHO, Heard
+from talkstick.engine.hearing.segmentation import STEP_TICKS, WINDOW_TICKS, Segmentation, Segmenter
 from talkstick.engine.hearing.segments import Cutter, Segment, Voice
 from talkstick.engine.interface import Floats
+from talkstick.engine.steps import Steps
 
 
 class Listener:
@@ -14,28 +17,40 @@ class Listener:
         self.recent = self._hearing.recent
         self._segmenter = Segmenter(segmentation, self.recent) if segmentation else None
         self._cutter = Cutter(self.recent, voice)
-        self._busy = False
+        self.busy = False  # whether the segmentation network ran in this tick
 
-    def hear(self, samples: Floats) -> None:
-        """Take in one tick."""
-        speech = self._hearing.hear(samples)
+    def hear(self, tick: Heard) -> None:
+        speech, recent = self._hearing.hear(tick.samples), self.recent
+        recent.locate(tick.samples[:0] if tick.signature is None else tick.signature)
+        recent.echo.span(recent.now - 1)[0] = tick.echo
+        echoes = recent.echo.span(recent.now - WINDOW_TICKS) == ONLY_ECHO
+        speech[echoes[-len(speech) :]] = 0
         if self._segmenter:
-            self._busy = self._segmenter.step(speech)
+            self.busy = self._segmenter.step(speech)
+            recent.speech.span(recent.now - WINDOW_TICKS)[echoes] = 0
         else:
-            self.recent.speech.span(self.recent.now - len(speech))[:] = speech
+            recent.speech.span(recent.now - len(speech))[:] = speech
 
     def skip(self, ticks: int) -> None:
         """Let `ticks` pass after silence."""
         self._hearing.skip(ticks)
-        self._cutter.skip(ticks)
 
     def segment(self) -> Segment | None:
         """The next segment, if one is complete. The two networks never run in the same tick."""
         now = self.recent.now
         heard = now - now % STEP_TICKS if self._segmenter else now
-        return None if self._busy else self._cutter.advance(heard)
+        return None if self.busy else self._cutter.advance(heard)
 
     def finish(self) -> Iterator[Segment]:
         """The segments that are left."""
-        while segment := self._cutter.advance(self.recent.now) or self._cutter.close():
+        while segment := self._cutter.advance(self.recent.now, last=True):
             yield segment
+
+
+def all_segments(listener: Listener, samples: Floats) -> list[Segment]:
+    """Of a whole recording."""
+    segments = []
+    for tick in Steps(TICK_SAMPLES)(samples):
+        listener.hear(Heard(tick))
+        segments.append(listener.segment())
+    return [segment for segment in (*segments, *listener.finish()) if segment]

@@ -1,11 +1,12 @@
-"""Reads the segmentation network: better speech detection, overlap, and where the voice changes."""
+"""Reads the segmentation network: better speech detection, overlap, and which stretches are one voice."""
 
 from collections.abc import Callable
+from itertools import count, permutations
 
 import numpy as np
 
 from talkstick.engine.hearing.features import TICK_SAMPLES
-from talkstick.engine.hearing.recent import OTHER_VOICE, SAME_VOICE, Recent
+from talkstick.engine.hearing.recent import SPEECH, Recent
 from talkstick.engine.interface import Floats
 
 Segmentation = Callable[[Floats], Floats]
@@ -13,17 +14,15 @@ Segmentation = Callable[[Floats], Floats]
 
 # Which of the window's three voices speak in each class.
 _VOICES = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32)
+_ORDERS = np.array(list(permutations(range(3))))
 CLASSES = len(_VOICES)
 _FRAME_SAMPLES = 270
 _FIELD_SAMPLES = 991
 
 WINDOW_TICKS = 50
 STEP_TICKS = 5
-_EDGE_TICKS = 15  # So near a window's start, earlier windows knew better.
-_WAKING_SPEECH = 0.5
-_WAKING_TICKS = 7
-_TRUST = 0.6  # against the built-in speech detector
-_NEWS = 0.6  # the share of a window's opinion, against those of the windows before
+_REWRITTEN_TICKS = 35  # Nearer to a window's start, earlier windows knew better.
+_TRUST = 0.7  # against the built-in speech detector
 
 
 def frame_count(samples: int) -> int:
@@ -35,36 +34,46 @@ class Segmenter:
 
     def __init__(self, network: Segmentation, recent: Recent) -> None:
         self._network, self._recent = network, recent
-        self._built_in = np.zeros(WINDOW_TICKS, np.float32)
-        self._heard = np.full(WINDOW_TICKS, np.nan, np.float32)
+        self._built_in = np.zeros(_REWRITTEN_TICKS, np.float32)
+        self._heard = np.zeros(_REWRITTEN_TICKS, np.float32)
+        self._new_numbers = count(1)
 
     def step(self, speech: Floats) -> bool:
         """Merge the built-in detector's latest `speech` with the network's. Returns whether that ran."""
-        recent = self._recent
+        recent, first = self._recent, self._recent.now - _REWRITTEN_TICKS
         self._built_in[:-1], self._heard[:-1] = self._built_in[1:], self._heard[1:]
-        self._built_in[-len(speech) :], self._heard[-1] = speech, np.nan
-        merged = recent.speech.span(recent.now - WINDOW_TICKS)
-        due = recent.now % STEP_TICKS == 0 and (
-            max(merged[-_WAKING_TICKS:].max(), speech.max()) > _WAKING_SPEECH
-        )
+        self._built_in[-len(speech) :] = speech
+        before, latest = recent.voices.span(recent.now - 2)
+        latest[0] = before[0]
+        merged = recent.speech.span(first)
+        due = recent.now % STEP_TICKS == 0 and max(merged[-len(speech) :].max(), speech.max()) > SPEECH
         if due:
             self._listen()
-        both = _TRUST * self._heard + (1 - _TRUST) * self._built_in
-        merged[_EDGE_TICKS:] = np.where(np.isnan(both), self._built_in, both)[_EDGE_TICKS:]
+        merged[:] = self._built_in + _TRUST * recent.segmented.span(first) * (self._heard - self._built_in)
         return bool(due)
 
     def _listen(self) -> None:
         recent = self._recent
         start = max(recent.now - WINDOW_TICKS, 0)  # A shorter window does better than a padded one.
         classes = _by_tick(np.exp(self._network(recent.samples.span(start).ravel())), recent.now - start)
-        fresh = slice(_EDGE_TICKS if start else 0, None)
-        heard, overlap = self._heard[-len(classes) :], recent.overlap.span(start)
-        news = np.where(np.isnan(heard), 1, _NEWS)
-        overlap[fresh] += (news * (classes[:, 4:].sum(axis=1) - overlap))[fresh]
-        heard[fresh] = (news * (1 - classes[:, 0]) + (1 - news) * np.nan_to_num(heard))[fresh]
-        cue, partner = _follow(classes @ _VOICES, classes[:, 1:4])
-        recent.cue.span(start)[fresh] = cue[fresh]
-        recent.partner.span(start)[fresh] = partner[fresh]
+        active, voices = classes @ _VOICES, recent.voices.span(start)
+        numbers = self._numbers(active, voices, recent.speech.span(start) * recent.segmented.span(start))
+        pairs = _follow(active, classes[:, 4:].sum(axis=1) > SPEECH)
+        fresh = min(len(classes), _REWRITTEN_TICKS)
+        voices[-fresh:] = np.append(numbers, 0)[pairs[-fresh:]]
+        self._heard[-fresh:] = 1 - classes[-fresh:, 0]
+        recent.segmented.span(recent.now - fresh)[:] = True
+
+    def _numbers(self, active: Floats, voices: np.ndarray, speech: Floats) -> list[int]:
+        """For each voice of the window [ticks, 3], the number that its speech had before, or a new one."""
+        known = np.append(np.setdiff1d(voices, 0), [-1, -1, -1])
+        shared = (active * speech[:, None]).T @ (voices[:, :, None] == known).any(axis=1)
+        likeliest = np.argsort(-shared.sum(axis=0), kind="stable")[:3]
+        order = likeliest[_ORDERS[shared[np.arange(3), likeliest[_ORDERS]].sum(axis=1).argmax()]]
+        return [
+            int(known[column]) if shared[voice, column] > SPEECH else next(self._new_numbers)
+            for voice, column in enumerate(order)
+        ]
 
 
 def _by_tick(frames: Floats, ticks: int) -> Floats:
@@ -75,24 +84,16 @@ def _by_tick(frames: Floats, ticks: int) -> Floats:
     return np.asarray(sums / sums.sum(axis=1, keepdims=True))
 
 
-def _follow(active: Floats, alone: Floats) -> tuple[np.ndarray, np.ndarray]:
-    """`Recent.cue` and `Recent.partner`, from how likely each voice [ticks, 3] speaks, and speaks alone.
+def _follow(active: Floats, overlap: np.ndarray) -> np.ndarray:
+    """The main and the second voice [ticks, 2], or -1, from how likely each [ticks, 3] speaks.
 
-    The main voice stays so for as long as it speaks.
+    The main voice stays so for as long as it speaks, and until another does.
     """
-    cue, partner = np.zeros((2, len(active)), np.int8)
-    clearest = [
-        int(tick) if alone[tick, voice] > 0.5 else None for voice, tick in enumerate(alone.argmax(axis=0))
-    ]
-    main = None
-    for tick, chances in enumerate(active.tolist()):
-        ranked = sorted(range(3), key=chances.__getitem__, reverse=True)
-        if main is not None:
-            cue[tick] = SAME_VOICE
-        if chances[ranked[0]] > 0.5 and (main is None or chances[main] < 0.5):
-            if main is not None:
-                cue[tick] = OTHER_VOICE
-            main = ranked[0]
-        if (elsewhere := clearest[ranked[ranked[0] == main]]) is not None:
-            partner[tick] = elsewhere - tick
-    return cue, partner
+    ranked = np.argsort(-active, axis=1)[:, :2].tolist()
+    audible = active.max(axis=1) > SPEECH / 2
+    main, pairs = ranked[audible.argmax()][0], []
+    for (first, second), sounding, both in zip(ranked, audible.tolist(), overlap.tolist(), strict=True):
+        if sounding and not (both and main == second):
+            main = first
+        pairs.append((main, first + second - main if both and main in (first, second) else -1))
+    return np.array(pairs)

@@ -35,3 +35,21 @@ def above_floor(bands: Floats, live: NDArray[np.bool_], smooth: Floats, floor: F
                 floor[b] = min(smooth[b], floor[b] + rise)
                 result[t, b] = bands[t, b] - floor[b]
     return result
+
+
+@kernel
+def movement(power: Floats, state: Floats, decay: float) -> Floats:
+    """How the logarithm of `power` [T, B] departs from its recent mean, less half of what all bands share.
+
+    Power falls by `decay` a frame at most. `state` [2, B] carries that power and the mean from call to call.
+    """
+    result = np.empty_like(power)
+    for t in range(len(power)):
+        floor = 1e-5 * max(power[t].max(), state[0].max()) + 1e-10
+        for b in range(power.shape[1]):
+            state[0, b] = max(power[t, b], decay * state[0, b])
+            level = np.log(state[0, b] + floor)
+            result[t, b] = level - state[1, b] if state[1, b] else 0
+            state[1, b] = level - (1 - _SMOOTHING / 2) * result[t, b]
+        result[t] -= result[t].mean() / 2
+    return result

@@ -7,12 +7,13 @@ import numpy as np
 
 from talkstick.engine.hearing.features import TICKS_PER_SECOND
 from talkstick.engine.hearing.recent import KEPT_TICKS, Track
-from talkstick.engine.interface import UNKNOWN, Change, Decision, Label, Revise
-from talkstick.engine.tracking.tracker import BRIDGED_TICKS, REACH_TICKS, SILENCE, STRANGER, Decoding, Turn
+from talkstick.engine.interface import Change, Decision, Label, Revise
+from talkstick.engine.speakers.ids import STRANGER, Ids
+from talkstick.engine.tracking.tracker import BRIDGED_TICKS, REACH_TICKS, SILENCE, Decoding, Turn
 
-_SURE = 0.9  # Another speaker is shown at once from this posterior on,
-_PATIENCE_TICKS = 8  # and otherwise once their turn has lasted this long.
-_LEAST_TICKS = 2  # No shorter turn is shown at once, and no shorter mistake is mended.
+_DOUBT = 0.1  # Another speaker is shown at once if their posterior lacks no more than this,
+_PATIENCE_TICKS = 9  # and otherwise once their turn has lasted this long.
+_LEAST_TICKS = 2  # A shorter turn must be surer still, and no shorter mistake is mended.
 _CONFIRMING_TICKS = 3
 _DETOUR_TICKS = 7  # A correction that passes through another name must mend this much of the last second.
 
@@ -22,50 +23,48 @@ Run = tuple[int, int, Pair]
 
 
 class Announcer:
-    """`heard_at_once` collects the pairs of ids that were told together, for the caller to take."""
-
-    def __init__(self) -> None:
+    def __init__(self, ids: Ids) -> None:
+        self._ids = ids
         self.shown: Pair = (SILENCE, SILENCE)
-        self.heard_at_once: set[Pair] = set()
-        self._told = Track(2, dtype=np.int64)
+        self.told = Track(2, dtype=np.int64)
         self._voice = SILENCE  # the last main speaker
         self._known = SILENCE  # and the last who was no stranger
         self._labelled = 0  # the tick of the last label
 
     def advance(self, ticks: int) -> None:
-        self._told.advance(ticks)
+        self.told.advance(ticks)
         if any(self.shown):
-            self._told.span(self._told.end - ticks)[:] = self.shown
+            self.told.span(self.told.end - ticks)[:] = self.shown
 
     def label(self, at: float, decoding: Decoding) -> list[Decision]:
         """The labels for a window that ends now."""
-        now, turns = self._told.end, decoding.turns
+        now, turns = self.told.end, decoding.turns
         if not turns and not any(self.shown):
             return []
         first = max(now - REACH_TICKS, 0)
-        told, wanted = self._told.span(first), decoding.pairs(first)
+        told, wanted = self.told.span(first), decoding.pairs(first)
         if turns and self._too_soon(turns[-1], now):
             offset = max(turns[-1].start - first, 0)
             wanted[offset:] = told[offset:]
         elif turns and now - turns[-1].end <= BRIDGED_TICKS:  # The turn may go on.
             wanted[turns[-1].end - first :, 0] = turns[-1].speaker
-        runs = self._worth_telling(wanted, told)
-        if not runs and turns and self._resumes(turns[-1], now):
-            runs = [(len(told) - 1, len(told), self.shown)]
+        worth = self._worth_telling(wanted, told)
+        if not worth and turns and self._resumes(turns[-1], now):
+            worth = [(len(told) - 1, len(told), self.shown)]
         decisions = []
-        for start, _, pair in runs:
+        for start, _, pair in worth:
             told[start:] = pair
             turn = next((turn for turn in turns if turn.end > first + start), turns[-1] if turns else None)
-            decisions += self._tell(at, first + start, pair, turn.confidence if turn and pair[0] else 1.0)
+            decisions += self._tell(at, first + start, pair, turn.posterior if turn and pair[0] else 1.0)
         return decisions
 
     def revise(self, at: float, decoding: Decoding, ticks: range) -> list[Decision]:
         """The revisions for some `ticks` of an older window."""
-        told = self._told.span(ticks.start, ticks.stop)
+        told = self.told.span(ticks.start, ticks.stop)
         wanted = decoding.pairs(ticks.start)[: len(ticks)]
         wrong = _differences(wanted, told)
         decisions: list[Decision] = []
-        for start, stop, row in _runs(np.column_stack((wanted, wrong))) if wrong.any() else ():
+        for start, stop, row in runs(np.column_stack((wanted, wrong))) if wrong.any() else ():
             if row[2] and stop - start >= _LEAST_TICKS:
                 told[start:stop] = row[:2]
                 seconds = (ticks.start + start) / TICKS_PER_SECOND, (ticks.start + stop) / TICKS_PER_SECOND
@@ -73,7 +72,7 @@ class Announcer:
         return decisions
 
     def merge(self, source: int, into: int) -> None:
-        told = self._told.span(self._told.end - KEPT_TICKS)
+        told = self.told.span(self.told.end - KEPT_TICKS)
         told[told == source] = into
         main, second, self._voice, self._known = (
             into if each == source else each for each in (*self.shown, self._voice, self._known)
@@ -81,7 +80,8 @@ class Announcer:
         self.shown = (main, second)
 
     def _too_soon(self, turn: Turn, now: int) -> bool:
-        sure = turn.speaker != STRANGER and turn.posterior >= _SURE and turn.end - turn.start >= _LEAST_TICKS
+        doubt = _DOUBT if turn.end - turn.start >= _LEAST_TICKS else _DOUBT**2
+        sure = turn.speaker != STRANGER and turn.posterior >= 1 - doubt
         return turn.speaker not in self.shown and now - turn.start < _PATIENCE_TICKS and not sure
 
     def _resumes(self, turn: Turn, now: int) -> bool:
@@ -95,11 +95,11 @@ class Announcer:
         if not wrong[-1] and np.count_nonzero(wrong) < _LEAST_TICKS:
             return []
         grave = np.count_nonzero(wrong[-TICKS_PER_SECOND:]) >= _DETOUR_TICKS
-        runs = list(_runs(wanted))
-        for index, (start, stop, pair) in enumerate(runs):
-            names = [self._known, *(pair[0] for *_, pair in runs[index:] if pair[0] > 0)]
+        every = list(runs(wanted))
+        for index, (start, stop, pair) in enumerate(every):
+            names = [self._known, *(pair[0] for *_, pair in every[index:] if pair[0] > 0)]
             if wrong[start:stop].any() and (grave or len(list(groupby(names))) <= 2):
-                return [(start + int(wrong[start:stop].argmax()), stop, pair), *runs[index + 1 :]]
+                return [(start + int(wrong[start:stop].argmax()), stop, pair), *every[index + 1 :]]
         return []
 
     def _tell(self, at: float, tick: int, pair: Pair, confidence: float) -> list[Decision]:
@@ -109,15 +109,12 @@ class Announcer:
         changed = main not in (SILENCE, self._voice) and self._voice not in (SILENCE, STRANGER)
         self._voice = main or self._voice
         self._known = main if main > 0 else self._known
-        self.shown, self._labelled = pair, self._told.end
+        self.shown, self._labelled = pair, self.told.end
         label = Label(at, start, self._speakers(pair), confidence)
         return [Change(at, start), label] if changed else [label]
 
     def _speakers(self, pair: Pair) -> tuple[str, ...]:
-        if min(pair) > 0:
-            self.heard_at_once.add(pair)
-        heard = (UNKNOWN if each == STRANGER else str(each) for each in pair if each != SILENCE)
-        return tuple(dict.fromkeys(heard))
+        return tuple(dict.fromkeys(self._ids.text(each) for each in pair if each != SILENCE))
 
 
 def _differences(wanted: np.ndarray, told: np.ndarray) -> np.ndarray:
@@ -126,7 +123,8 @@ def _differences(wanted: np.ndarray, told: np.ndarray) -> np.ndarray:
     return np.asarray((a + b != c + d) | ((a != c) & (a != d)))
 
 
-def _runs(rows: np.ndarray) -> Iterator[Run]:
+def runs(rows: np.ndarray) -> Iterator[Run]:
+    """The start, end and row of each run of equal `rows`."""
     start = 0
     for row, alike in groupby(rows.tolist()):
         stop = start + len(list(alike))

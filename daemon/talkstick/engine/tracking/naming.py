@@ -1,74 +1,76 @@
 """Puts enrolled people's names to speakers. A wrong name is worse than none."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from talkstick.engine.interface import Floats, Voiceprint
-from talkstick.engine.speakers.evidence import NARROW, SIZE, TICKS, Evidence, agreement
-from talkstick.engine.speakers.speakers import Speakers
+from talkstick.engine.interface import Floats, Integers, Voiceprint
+from talkstick.engine.kernels.score import NOISE_TICKS
+from talkstick.engine.speakers.evidence import EMBEDDING, NARROW, SIZE, TICKS, VOICE, Evidence, has_voice
 
 
-@dataclass(frozen=True, slots=True)
-class _Bar:
-    """The cosine that a name takes. Only embeddings are compared: the rest changes with the room.
+class _Bar(NamedTuple):
+    """The cosine that a name takes, less `allowance` times the share of noise that little speech brings.
 
-    It is higher for little speech, which comes near one of many enrolled people by chance.
+    Only embeddings are compared: the rest changes with the room.
     """
 
-    wide: float
-    narrow: float
-    per_scarcity: float
+    part: slice
+    cosine: float
+    allowance: float
 
 
-_BUILT_IN = _Bar(wide=0.72, narrow=0.85, per_scarcity=0.5)
-_WITH_VOICE = _Bar(wide=0.59, narrow=0.82, per_scarcity=0.3)
-_LEAD = 0.05  # over the next best person
+_BUILT_IN, _WITH_VOICE = _Bar(EMBEDDING, 0.7, 0.0), _Bar(VOICE, 0.63, 0.25)
+# Score normalisation: the bar rises by this share of how much nearer than usual the runner-up is.
+_NORMALISATION = 0.5
+# How near the nearest of many strangers comes. It stands in for them where few people are enrolled.
+_USUAL_STRANGER, _USUAL_STRANGER_NARROW = 0.35, 0.55
+_LEAD = 0.05  # over the runner-up
 _HOLD = 0.04  # A name that is on display stays this far under the bar.
 
 
 class Namer:
-    """`names` goes by id. `due` says that `changes` may have something to tell."""
+    """`names` goes by id."""
 
     def __init__(self) -> None:
         self.names: dict[int, str] = {}
-        self.due = False
-        self._people: list[str] = []
-        self._wide = self._narrow = np.zeros((0, SIZE), np.float32)
+        self.know({})
 
     def know(self, people: Mapping[str, Voiceprint]) -> None:
-        self._people, self.due = list(people), True
-        self._wide = np.array([each.wide for each in people.values()], np.float32).reshape(-1, SIZE)
-        self._narrow = np.array([each.narrow for each in people.values()], np.float32).reshape(-1, SIZE)
+        self._people = list(people)
+        prints = np.array([(each.wide, each.narrow) for each in people.values()], np.float32).reshape(
+            -1, 2, SIZE
+        )
+        self._bar = _WITH_VOICE if has_voice(prints) else _BUILT_IN
+        self._prints = _unit(prints[..., self._bar.part].transpose(1, 0, 2))
 
     def merge(self, source: int, into: int) -> None:
         if name := self.names.pop(source, None):
             self.names.setdefault(into, name)
 
-    def changes(self, speakers: Speakers) -> dict[int, str | None]:
-        """The ids whose name is no longer what it was. No two have the same."""
-        before, self.names, self.due = self.names, {}, False
-        if self._people and speakers.ids:
-            margins = self._margins(speakers.totals)
-            # Of two ids that both are one person, the one that speaks more carries the name.
-            for speaker in np.argsort(-speakers.totals[:, TICKS]):
-                each, name = speakers.ids[speaker], self._people[margins[speaker].argmax()]
-                second, best = np.sort(np.append(margins[speaker], -np.inf))[-2:]
-                needed = -_HOLD if before.get(each) == name else 0
-                if min(best, best - second - _LEAD) > needed and name not in self.names.values():
-                    self.names[each] = name
+    def changes(self, ids: Integers, totals: Evidence) -> dict[int, str | None]:
+        """The `ids` whose name is no longer what it was. No two have the same."""
+        before, self.names = self.names, {}
+        # Of two ids that both are one person, the one that speaks more carries the name.
+        for speaker in np.argsort(-totals[:, TICKS]) if self._people else ():
+            each, (name, margin) = int(ids[speaker]), self._likeliest(totals[speaker])
+            if margin > (-_HOLD if before.get(each) == name else 0) and name not in self.names.values():
+                self.names[each] = name
         changed = (each for each in before | self.names if self.names.get(each) != before.get(each))
         # Withdrawals go first, so that a name which moves is never in two places.
         return {each: self.names.get(each) for each in sorted(changed, key=lambda each: each in self.names)}
 
-    def _margins(self, totals: Evidence) -> Floats:
-        """How far each speaker and person [K, people] are over the bar."""
-        margins = np.empty((len(totals), len(self._people)), np.float32)
-        telephone = totals[:, NARROW] > totals[:, TICKS] / 2
-        for rows, prints in ((~telephone, self._wide), (telephone, self._narrow)):
-            found = agreement(totals[rows], prints)
-            cosines, bar = (found.voice, _WITH_VOICE) if found.voice.any() else (found.embedding, _BUILT_IN)
-            needed = bar.wide + (bar.narrow - bar.wide) * found.narrow + bar.per_scarcity * found.scarcity
-            margins[rows] = cosines - needed
-        return margins
+    def _likeliest(self, total: Evidence) -> tuple[str, float]:
+        """The nearest person, and how far they are over the bar."""
+        bar, narrow = self._bar, total[NARROW] > total[TICKS] / 2
+        cosines = self._prints[int(narrow)] @ _unit(total[bar.part])
+        usual = _USUAL_STRANGER_NARROW if narrow else _USUAL_STRANGER
+        second, best = np.partition(np.append(cosines, [usual, -1]), -2)[-2:]
+        needed = bar.cosine - bar.allowance * NOISE_TICKS / (NOISE_TICKS + total[TICKS])
+        needed += _NORMALISATION * (max(second, usual) - _USUAL_STRANGER)
+        return self._people[cosines.argmax()], float(best - max(needed, second + _LEAD))
+
+
+def _unit(rows: Floats) -> Floats:
+    return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + np.float32(1e-9)))

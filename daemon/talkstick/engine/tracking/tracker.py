@@ -1,62 +1,50 @@
-"""The fast half: a sticky HMM over the speakers says who speaks in each tick of a window."""
+"""The fast half: says who speaks in each tick of a window, from the speakers that the reviewer knows."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
-from scipy.special import expit
 
 from talkstick.engine.hearing.features import TICKS_PER_SECOND
-from talkstick.engine.hearing.recent import SAME_VOICE, Recent
-from talkstick.engine.hearing.segments import SPEECH, SURELY_A_VOICE, sureness
-from talkstick.engine.interface import LABEL_REACH_SECONDS, Floats
-from talkstick.engine.kernels.hmm import posteriors
-from talkstick.engine.speakers.bank import FIRST_ID
-from talkstick.engine.speakers.evidence import unembedded
-from talkstick.engine.speakers.reviewer import Reviewer
-from talkstick.engine.speakers.speakers import Speakers
-from talkstick.engine.tracking.naming import Namer
+from talkstick.engine.hearing.recent import SPEECH, Recent
+from talkstick.engine.hearing.segmentation import WINDOW_TICKS
+from talkstick.engine.hearing.segments import PAUSE_TICKS
+from talkstick.engine.interface import LABEL_REACH_SECONDS, Floats, Integers
+from talkstick.engine.kernels import kernel
+from talkstick.engine.kernels.hmm import Dynamics, follow
+from talkstick.engine.kernels.score import scores
+from talkstick.engine.speakers.evidence import TICKS, Calibration, gather
+from talkstick.engine.speakers.ids import STRANGER
+from talkstick.engine.speakers.reviewer import Speakers
+from talkstick.engine.tracking.seats import Bearings
 
-SILENCE, STRANGER = 0, -1  # beside the speakers' ids, which count from 1
+SILENCE = 0
 REACH_TICKS = round(LABEL_REACH_SECONDS * TICKS_PER_SECOND) - 1
 BRIDGED_TICKS = 9  # A pause no longer than this is part of the turn.
-_BREAK_TICKS = 3  # After a longer one, though, it might have been anybody.
 
-# Ticks are not independent, so each counts for less; most of all while the meeting has taught little.
-_FIRST_WEIGHT, _LAST_WEIGHT = 0.15, 0.6
-_OVERLAP_DISCOUNT = 0.7
-_TICK_NATS = 3.0  # No one tick speaks against anyone by more.
-# The probability that the speaker is drawn afresh at a tick, by its cue: none, other voice, same voice.
-_SWITCH_IN_SPEECH = np.array([0.005, 0.8, 0.004], np.float32)
-_SWITCH_IN_PAUSE = np.array([0.1, 0.8, 0.06], np.float32)
-
-# Speech that fits its likeliest speaker worse than this is a stranger's.
-_REVIEWED_NATS = -4.5
-_UNREVIEWED_NATS = -2.5
-_NAMED_NATS = -0.5  # A wrong name is worse than none.
+_DYNAMICS = Dynamics(
+    in_speech=0.003,
+    in_pause=0.1,
+    resumed=0.3,
+    shared=0.5,
+    stranger=0.01,
+    strangeness=0.3,
+    window=WINDOW_TICKS // 2,
+)
+_TICK_NATS = 3.0  # No one tick's voice speaks against anyone by more.
+_OVERLAP_WEIGHT = 0.3
+_LEAST_POSTERIOR = 0.5  # Whoever is less likely than not is not named.
 _STRANGER_SPEECH = 0.8  # While nobody is known, a turn that is less surely speech is taken for noise.
-_DOUBT_NATS = 1.0  # A fit this far under zero halves the confidence.
-
-_OVERLAP = 0.5  # the probability from which a second speaker is shown
-_DISTINCT_NATS = -4.0  # An id that may be the main speaker's duplicate is never shown beside it.
-_PARTNER_DOUBT = 0.02
 
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    """One speaker's ticks, with short pauses; the last of those ended at `resumed`.
-
-    `speaker` is an id or `STRANGER`. `posterior` sets them against the others who are known, and `confidence`
-    also against a voice that is not.
-    """
+    """One speaker's ticks, with short pauses; the last of those ended at `resumed`."""
 
     start: int
     resumed: int
     end: int
     speaker: int
     posterior: float
-    confidence: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,9 +53,9 @@ class Decoding:
 
     start: int
     turns: list[Turn]
-    over: np.ndarray
+    over: Integers
 
-    def pairs(self, start: int) -> np.ndarray:
+    def pairs(self, start: int) -> Integers:
         """The main and the second speaker [ticks, 2] from the tick `start` on."""
         pairs = np.zeros((len(self.over), 2), np.int64)
         for turn in self.turns:
@@ -76,110 +64,100 @@ class Decoding:
         return pairs[start - self.start :]
 
 
-class Tracker:
-    def __init__(self, recent: Recent, speakers: Speakers, reviewer: Reviewer, namer: Namer) -> None:
-        self._recent, self._speakers, self._reviewer, self._namer = recent, speakers, reviewer, namer
+def decode(recent: Recent, speakers: Speakers, calibration: Calibration, start: int, end: int) -> Decoding:
+    speech, over = recent.speech.span(start, end), np.zeros(end - start, np.int64)
+    if speech.max() <= SPEECH:
+        return Decoding(start, [], over)
+    voices = _speaking(recent.voices.span(start, end), speech)
+    if not len(speakers.ids):
+        first = _turns(start, voices, np.zeros((end - start, 2, 1), np.float32), speakers.ids, over)
+        sure = (t for t in first if speech[t[0] - start : t[2] - start].mean() > _STRANGER_SPEECH)
+        return Decoding(start, [Turn(*turn) for turn in sure], 0 * over)
 
-    def decode(self, start: int, end: int) -> Decoding:
-        recent, speakers = self._recent, self._speakers
-        speech = recent.speech.span(start, end)
-        speaking = speech > SPEECH
-        spoken, over = speaking.nonzero()[0], np.zeros(end - start, np.int64)
-        cues = recent.cue.span(start, end)
-        if not len(spoken) or not speakers.ids:
-            return Decoding(start, list(_first_turns(start, spoken, speech, cues)), over)
-
-        scores, overlap = self._scores(start, end), recent.overlap.span(start, end)
-        switching = np.where(speaking, _SWITCH_IN_SPEECH[cues], _SWITCH_IN_PAUSE[cues])
-        weights = speech * (1 - _OVERLAP_DISCOUNT * overlap)
-        chances = posteriors(scores * weights[:, None], switching, speakers.prior)
-        best = chances.argmax(axis=1)
-
-        turns: list[Turn] = []
-        for run in _runs(spoken, best[spoken]):
-            turns += self._place(start + run, int(best[run[0]]), float(chances[run, best[run[0]]].max()))
-        both = spoken[overlap[spoken] > _OVERLAP]
-        for run in _runs(both, best[both]):
-            over[run] = self._second(start, run, int(best[run[0]]), scores, chances)
-        return Decoding(start, turns, over)
-
-    def _scores(self, start: int, end: int) -> Floats:
-        """How well each speaker fits each tick [T, K], with the reviewer's verdicts on the segments in it."""
-        speakers, bank = self._speakers, self._reviewer.bank
-        weight = _FIRST_WEIGHT + (_LAST_WEIGHT - _FIRST_WEIGHT) * speakers.trust
-        scores = weight * speakers.log_likelihoods(self._recent.vectors.span(start, end))
-        rows = bank.between(start, end)
-        for (first, last), verdict in zip(
-            bank.spans[rows].tolist(), self._reviewer.verdicts[rows], strict=True
-        ):
-            scores[max(first - start, 0) : last - start] += verdict / (last - first)
-        clipped: Floats = np.maximum(scores - scores.max(axis=1, keepdims=True), -_TICK_NATS)
-        return clipped
-
-    def _place(self, ticks: np.ndarray, speaker: int, posterior: float) -> Iterator[Turn]:
-        """The likeliest known speaker gets these ticks, as far as the last piece that sounds like them."""
-        who = self._speakers.ids[speaker]
-        starts, fits, least = self._fits(ticks, speaker)
-        fitting = max((index + 1 for index, fit in enumerate(fits) if fit >= least), default=0)
-        cut = [0, *ticks.searchsorted(starts[1:]), len(ticks)][fitting]
-        if cut:
-            yield _turn(ticks[:cut], who, posterior, posterior * expit(fits[fitting - 1] + _DOUBT_NATS))
-        if cut < len(ticks):
-            yield _turn(ticks[cut:], STRANGER, posterior, expit(-fits[-1]))
-
-    def _fits(self, ticks: np.ndarray, speaker: int) -> tuple[np.ndarray, list[float], float]:
-        """Where the pieces of a turn start, how well each fits `speaker` in nats, and how well it must."""
-        speakers, bank = self._speakers, self._reviewer.bank
-        rows, named = bank.between(ticks[0], ticks[-1]), speakers.ids[speaker] in self._namer.names
-        starts = bank.spans[rows, 0]
-        if not len(starts):
-            heard = unembedded(self._recent.vectors.span(ticks[0])[ticks - ticks[0]])
-            fits = speakers.same_voice(heard, speakers.totals[speaker, None])[0]
-            return ticks[:1], fits.tolist(), _NAMED_NATS if named else _UNREVIEWED_NATS
-        verdicts = self._reviewer.verdicts[rows]
-        if named and self._recent.now - ticks[-1] <= REACH_TICKS:
-            # A name is about to be shown: a segment that its id has just learned must not vouch for itself.
-            verdicts = speakers.same_voice(bank.evidence[rows], speakers.totals, bank.owners[rows])
-        return starts, verdicts[:, speaker].tolist(), _NAMED_NATS if named else _REVIEWED_NATS
-
-    def _second(self, start: int, ticks: np.ndarray, main: int, scores: Floats, chances: Floats) -> int:
-        """Who speaks over `main`: by how the two sound together, and who that voice was when it was alone."""
-        speakers = self._speakers
-        votes = np.log(speakers.prior) + scores[ticks].sum(axis=0) / np.sqrt(len(ticks))
-        offsets = self._recent.partner.span(start)[ticks]
-        alone = (ticks + offsets)[offsets != 0]
-        alone = alone[(alone >= 0) & (alone < len(chances))]
-        if len(alone):
-            votes += np.log(chances[alone].mean(axis=0) + _PARTNER_DOUBT)
-        alike = speakers.same_voice(speakers.totals[main, None], speakers.totals)[0] > _DISTINCT_NATS
-        votes[alike] = votes[main] = -np.inf
-        second = speakers.ids[votes.argmax()]
-        guess = not len(alone) and second in self._namer.names
-        return STRANGER if guess or votes.max() == -np.inf else second
+    vectors, lacks = recent.vectors.span(start, end), recent.lacks.span(start, end)
+    relative = _levelled(vectors @ speakers.slopes + speakers.offsets, voices)
+    ratios = _spread(speakers.spans, speakers.verdicts, start, end)
+    # The latest speech is in no segment yet, and is scored without the voice network.
+    fresh = _last_stretch(voices, speakers.spans[-1, 1] + 1 - start)
+    if len(fresh) > 1:
+        evidence = gather(vectors[fresh], speech[fresh], lacks[fresh])
+        ratios[fresh] = scores(evidence[None], speakers.totals, calibration.built_in) / len(fresh)
+    signatures, places, bearings = recent.places.span(start, end), speakers.places, None
+    if places and places.signatures.shape[1] == signatures.shape[1]:
+        bearings = Bearings(signatures, places.now if end == recent.now else places, len(speakers.ids))
+        ratios += bearings.ratios()
+    heard, spoken = recent.segmented.span(start, end), speakers.totals[:, TICKS].copy()
+    chances = follow(voices, heard, relative, ratios, spoken, _DYNAMICS)
+    turns = [Turn(*turn) for turn in _turns(start, voices, chances, speakers.ids, over)]
+    if bearings:
+        seconds = bearings.seconds(np.where(voices[:, 0] < 0, -1, chances[:, 0].argmax(axis=1)), over != 0)
+        over = np.where(seconds < 0, SILENCE, speakers.ids[seconds])
+    return Decoding(start, turns, over)
 
 
-def _first_turns(start: int, spoken: np.ndarray, speech: Floats, cues: np.ndarray) -> Iterator[Turn]:
-    """While nobody is known, a voice can only be the first speaker's, so it need not wait for a review.
-
-    That takes the segmentation network's word: the built-in detector alone mistakes a moment of music.
-    """
-    for run in _runs(spoken, 0 * spoken):
-        if (mean := float(speech[run].mean())) > _STRANGER_SPEECH:
-            sure = sureness(speech[run]) >= SURELY_A_VOICE and (cues[run] == SAME_VOICE).any()
-            yield _turn(start + run, FIRST_ID if sure else STRANGER, 0.0, mean if sure else 0.0)
-
-
-def _turn(ticks: np.ndarray, speaker: int, posterior: float, confidence: float) -> Turn:
-    listed = ticks.tolist()
-    resumed = next(
-        (b for a, b in zip(listed[-2::-1], listed[::-1], strict=False) if b - a > _BREAK_TICKS), listed[0]
-    )
-    return Turn(listed[0], resumed, listed[-1] + 1, speaker, posterior, float(confidence))
+@kernel
+def _speaking(voices: Integers, speech: Floats) -> Integers:
+    """`voices` [T, 2], with -1 for one that is silent."""
+    result = np.full_like(voices, -1)
+    for t in range(len(voices)):
+        if speech[t] > SPEECH:
+            result[t, 0], result[t, 1] = voices[t, 0], voices[t, 1] or -1
+    return result
 
 
-def _runs(ticks: np.ndarray, who: np.ndarray) -> list[np.ndarray]:
-    """`ticks`, cut where `who` changes or a long pause lies between."""
-    if not len(ticks):
-        return []
-    cuts = ((who[1:] != who[:-1]) | (ticks[1:] - ticks[:-1] > BRIDGED_TICKS + 1)).nonzero()[0] + 1
-    return [ticks[first:last] for first, last in pairwise([0, *cuts.tolist(), len(ticks)])]
+@kernel
+def _levelled(log_likelihoods: Floats, voices: Integers) -> Floats:
+    for t in range(len(voices)):
+        best, weight = log_likelihoods[t].max(), 1 if voices[t, 1] < 0 else _OVERLAP_WEIGHT
+        for k in range(log_likelihoods.shape[1]):
+            log_likelihoods[t, k] = weight * max(log_likelihoods[t, k] - best, -_TICK_NATS)
+    return log_likelihoods
+
+
+@kernel
+def _spread(spans: Integers, verdicts: Floats, start: int, end: int) -> Floats:
+    """Each segment's scores, shared among its ticks [T, K]."""
+    ratios = np.zeros((end - start, verdicts.shape[1]), np.float32)
+    for n in range(len(spans)):
+        for tick in range(max(spans[n, 0], start), min(spans[n, 1] + 1, end)):
+            for k in range(verdicts.shape[1]):
+                ratios[tick - start, k] = verdicts[n, k]
+    return ratios
+
+
+@kernel
+def _last_stretch(voices: Integers, first: int) -> Integers:
+    """The ticks, from `first` on, of the last voice that spoke alone, back to a pause."""
+    ticks, count = np.empty(len(voices), np.int64), 0
+    for t in range(len(voices) - 1, max(first, 0) - 1, -1):
+        if voices[t, 0] >= 0 and voices[t, 1] < 0:
+            if count and (ticks[count - 1] - t > PAUSE_TICKS + 1 or voices[t, 0] != voices[ticks[0], 0]):
+                break
+            ticks[count] = t
+            count += 1
+    return ticks[:count]
+
+
+@kernel
+def _turns(
+    start: int, voices: Integers, chances: Floats, ids: Integers, over: Integers
+) -> list[tuple[int, int, int, int, float]]:
+    """The fields of each of the main speakers' turns. Fills `over` with the second speakers."""
+    turns = [(0, 0, 0, 0, 0.0)][:0]
+    for t in range(len(voices)):
+        for slot in range(2):
+            if voices[t, slot] >= 0:
+                best = chances[t, slot].argmax()
+                who, chance = (
+                    ids[best] if best < len(ids) and chances[t, slot, best] >= _LEAST_POSTERIOR else STRANGER,
+                    float(chances[t, slot, best]),
+                )
+                if slot:
+                    over[t] = who
+                elif turns and turns[-1][3] == who and start + t - turns[-1][2] <= BRIDGED_TICKS:
+                    first, resumed, end, _, posterior = turns[-1]
+                    resumed = start + t if start + t - end >= PAUSE_TICKS - 1 else resumed
+                    turns[-1] = (first, resumed, start + t + 1, who, max(posterior, chance))
+                else:
+                    turns.append((start + t, start + t, start + t + 1, who, chance))
+    return turns

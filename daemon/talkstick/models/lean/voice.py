@@ -72,7 +72,7 @@ def _centred(step: Floats) -> Coding:
 
 def _reach(extent: Extent) -> Floats:
     """The step that fits `extent` on either side of the middle level."""
-    high = _HEADROOM * np.maximum(extent.high, -extent.low)
+    high: Floats = np.float32(_HEADROOM) * np.maximum(extent.high, -extent.low)
     return Coding.between(-high, high).step
 
 

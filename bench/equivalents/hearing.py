@@ -1,17 +1,15 @@
-"""Each numba kernel, and the same sum in NumPy, SciPy or scikit-learn, ready to be called on one input."""
+"""The kernels that hear: features, mixtures, the GLR and the small networks."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy.signal import lfilter
 from sklearn.mixture import GaussianMixture
 
+from bench.equivalents.pair import Pair
 from talkstick.baselines.speech_activity import viterbi
 from talkstick.engine.interface import Doubles, Floats
-from talkstick.engine.kernels import agreement, convolution, glr, gmm, hmm, levels
+from talkstick.engine.kernels import convolution, glr, gmm, levels
 
 # One step of the tracker, and a segment for the reviewer.
 FRAME_COUNTS = (10, 300)
@@ -19,25 +17,7 @@ COMPONENTS = 64
 DIMENSIONS = 30
 BANDS = 16
 SWITCH_COST_NATS = 3.0
-TRACKER_STEPS = 20
-SPEAKERS = 8
-SEGMENTS = 16
-EVIDENCE_EDGES = (0, 64, 96, 288)
 LAYER_SHAPE = (5, 128, 320)  # the largest in the built-in networks
-TOLERANCE = 2e-3
-
-
-@dataclass(frozen=True)
-class Pair:
-    kernel: str
-    size: str
-    library: str
-    ours: Callable[[], Any]
-    theirs: Callable[[], Any]
-
-    @property
-    def agrees(self) -> bool:
-        return bool(np.allclose(self.ours(), self.theirs(), rtol=TOLERANCE, atol=TOLERANCE))
 
 
 def pairs() -> list[Pair]:
@@ -49,8 +29,6 @@ def pairs() -> list[Pair]:
         *(pair for count in FRAME_COUNTS for pair in _frame_pairs(frames[:count])),
         *_distance_pairs(glr.moments(frames[:300]), glr.moments(frames[300:600] + np.float32(0.2))),
         _layer_pair(rng),
-        _tracker_pair(rng),
-        _reviewer_pair(rng),
     ]
 
 
@@ -159,50 +137,6 @@ def _layer_pair(rng: np.random.Generator) -> Pair:
         "NumPy",
         lambda: convolution.convolve(frames, weights, bias, width, True),
         lambda: np.maximum(frames, 0).reshape(1, -1) @ weights.reshape(-1, outputs) + bias,
-    )
-
-
-def _tracker_pair(rng: np.random.Generator) -> Pair:
-    scores = -3 * rng.random((TRACKER_STEPS, SPEAKERS), np.float32)
-    switching, prior = rng.random(TRACKER_STEPS, np.float32), rng.dirichlet([1] * SPEAKERS).astype(np.float32)
-
-    def forward_backward() -> Any:
-        chance = switching[:, None, None]
-        moves = ((1 - chance) * np.eye(SPEAKERS) + chance * prior) * np.exp(scores)[:, None]
-        forward, backward = [prior], [np.ones(SPEAKERS)]
-        for early, late in zip(moves, moves[::-1], strict=True):
-            forward.append(forward[-1] @ early)
-            backward.append(late @ backward[-1])
-        joint = np.array(forward[1:]) * backward[-2::-1]
-        return joint / joint.sum(axis=1, keepdims=True)
-
-    size = f"{TRACKER_STEPS} steps, {SPEAKERS} speakers"
-    return Pair(
-        "hmm.posteriors", size, "NumPy", lambda: hmm.posteriors(scores, switching, prior), forward_backward
-    )
-
-
-def _reviewer_pair(rng: np.random.Generator) -> Pair:
-    first, second = (
-        rng.standard_normal((rows, EVIDENCE_EDGES[-1]), np.float32) for rows in (SEGMENTS, SPEAKERS)
-    )
-    inside, edges = rng.integers(-1, SPEAKERS, SEGMENTS), np.array(EVIDENCE_EDGES)
-
-    def products() -> Any:
-        own, parts = inside[:, None] == np.arange(SPEAKERS), []
-        for start, end in pairwise(EVIDENCE_EDGES):
-            a, b = first[:, start:end], second[:, start:end]
-            aa, ab, bb = np.vecdot(a, a)[:, None], a @ b.T, np.vecdot(b, b)
-            parts.append([np.broadcast_to(aa, ab.shape), ab - own * aa, bb + own * (aa - 2 * ab)])
-        return np.swapaxes(parts, 0, 1)
-
-    size = f"{SEGMENTS} segments, {SPEAKERS} speakers"
-    return Pair(
-        "agreement.products",
-        size,
-        "NumPy",
-        lambda: agreement.products(first, second, inside, edges),
-        products,
     )
 
 

@@ -1,0 +1,100 @@
+"""One stream of speech, the room's or a call's, from sound to labels."""
+
+from collections import deque
+
+import numpy as np
+
+from talkstick.engine.hearing.features import TICKS_PER_SECOND
+from talkstick.engine.hearing.listener import Listener
+from talkstick.engine.hearing.recent import KEPT_TICKS, Heard
+from talkstick.engine.interface import Decision, Integers, Merge
+from talkstick.engine.speakers.evidence import Calibration
+from talkstick.engine.speakers.ids import Ids
+from talkstick.engine.speakers.reviewer import Reviewer, Speakers
+from talkstick.engine.tracking.announcer import Announcer
+from talkstick.engine.tracking.tracker import REACH_TICKS, Decoding, decode
+
+_WINDOW_TICKS = 45
+_LOOK_BACK_TICKS = 50  # How often the latest ticks are decoded again, with all that has been learned since.
+_SLICE_TICKS = 200
+
+
+class Side:
+    """The listener hears, the reviewer learns who exists, the tracker who speaks, and the announcer tells."""
+
+    def __init__(self, listener: Listener, calibration: Calibration, ids: Ids) -> None:
+        self._listener, self._recent = listener, listener.recent
+        self._calibration, self._ids = calibration, ids
+        self._reviewer, self._announcer = Reviewer(calibration, ids), Announcer(ids)
+        self._slices: deque[int] = deque()  # where those that are to be decoded again start
+        self.speakers = self._reviewer.speakers()
+
+    @property
+    def now(self) -> int:
+        return self._recent.now
+
+    @property
+    def speaking(self) -> bool:
+        return any(self._announcer.shown)
+
+    def told(self, ticks: range) -> Integers:
+        """The speakers [ticks, 2] as announced, for those of `ticks` that can still be revised."""
+        first = max(ticks.start, self.now - KEPT_TICKS)
+        return self._announcer.told.span(first, max(first, min(ticks.stop, self.now)))
+
+    def tick(self, tick: Heard, limit: int | None) -> list[Decision]:
+        if tick.rewired:
+            self.speakers = self._reviewer.forget_places()
+        self._listener.hear(tick)
+        self._announcer.advance(1)
+        now, segment = self.now, self._listener.segment()
+        at = now / TICKS_PER_SECOND
+        decisions = self._learn(at, self._reviewer.review(segment, limit)) if segment else []
+        decisions += self._announcer.label(at, self._decode(now - _WINDOW_TICKS, now))
+        if now % _LOOK_BACK_TICKS == 0 and not self._slices:
+            self._slices.append(now - _SLICE_TICKS)
+        if self._slices and not segment and not self._listener.busy:
+            decisions += self._revise(at, self._slices.popleft(), now - REACH_TICKS)
+        return decisions
+
+    def skip(self, ticks: int) -> None:
+        """Let `ticks` pass after silence."""
+        self._listener.skip(ticks)
+        self._announcer.advance(ticks)
+
+    def finish(self, at: float, limit: int | None) -> list[Decision]:
+        decisions = []
+        for segment in self._listener.finish():
+            decisions += self._learn(at, self._reviewer.review(segment, limit))
+        for start in range(self.now - KEPT_TICKS, self.now, _SLICE_TICKS):
+            decisions += self._revise(at, start, self.now)
+        return decisions
+
+    def merge(self, source: int, into: int) -> None:
+        """A user says that two ids are one person."""
+        self._announcer.merge(source, into)
+        self.speakers = self._reviewer.merge(source, into)
+
+    def assign(self, ticks: range, speaker: int) -> None:
+        """A user says who spoke."""
+        self._learn(self.now / TICKS_PER_SECOND, self._reviewer.assign(ticks, speaker))
+
+    def _learn(self, at: float, speakers: Speakers) -> list[Decision]:
+        if not np.array_equal(speakers.ids, self.speakers.ids):
+            oldest = max(self.now - KEPT_TICKS, -_SLICE_TICKS)
+            self._slices = deque(range(self.now - _SLICE_TICKS, oldest, -_SLICE_TICKS))
+        self.speakers = speakers
+        for merge in speakers.merges:
+            self._announcer.merge(*merge)
+        return [Merge(at, *map(self._ids.text, merge)) for merge in speakers.merges]
+
+    def _decode(self, start: int, end: int) -> Decoding:
+        return decode(self._recent, self.speakers, self._calibration, start, end)
+
+    def _revise(self, at: float, start: int, limit: int) -> list[Decision]:
+        """Decode one slice of the past again, with some context, up to the tick `limit` at most."""
+        settled = range(max(start, self.now - KEPT_TICKS + REACH_TICKS, 0), min(start + _SLICE_TICKS, limit))
+        if not settled:
+            return []
+        decoding = self._decode(settled.start - REACH_TICKS, min(settled.stop + REACH_TICKS, self.now))
+        return self._announcer.revise(at, decoding, settled)

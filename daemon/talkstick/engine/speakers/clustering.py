@@ -1,0 +1,92 @@
+"""Who exists, decided afresh from the whole bank. Ids follow the clusters that hold most of their speech."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from talkstick.engine.interface import Floats, Integers
+from talkstick.engine.kernels.linkage import Prior, agglomerate
+from talkstick.engine.kernels.score import scores
+from talkstick.engine.speakers.bank import NOBODY, Bank
+from talkstick.engine.speakers.evidence import SPOKEN, SUSTAINED, TICKS, TOGETHER, Evidence, has_voice
+from talkstick.engine.speakers.places import place_links
+
+# First only what surely is one person is joined, without regard to the ids that were given.
+_SURE = Prior(offset=-1.5, bond=2.0, hold=1.5)
+# Then a cluster has to earn its place: the less sustained speech it has, the more it must differ.
+_PERSON = Prior(offset=0.0, bond=_SURE.bond, rarity=5.5, ticks=15.0, hold=3.5)
+_RARITY_GROWTH, _OPENING_TICKS = 1.0, 300  # Newcomers grow rarer, with the logarithm of all speech over this.
+_DOUBT = (
+    0.5  # Without the voice network, blends of two voices and a change of tone pass for a person more easily.
+)
+_FIRST = 2.0  # how much more the id counts that speech was first given than the one it has now
+_TICKS_PER_LINK = 3.0  # Speech is sustained only where segments follow each other; scattered ones are blends.
+_OPEN_TICKS = 15  # The latest turn may go on, and is given credit for this much more.
+# A person also takes this many ticks' worth of a probability of speech above what noise and music reach.
+_LEAST_VOICE, _DOUBTFUL_SPEECH = 0.8, 0.7
+
+
+def regroup(bank: Bank, weights: Floats, place: tuple[float, float], limit: int) -> Integers:
+    """The owner of each row: an id, `NOBODY`, or for each person who is new a negative number."""
+    ticks = bank.evidence[:, TICKS]
+    links, ratios = bank.links, dict(zip(("near", "far"), place, strict=True))
+    if bank.places.size:
+        links = np.dstack((links, *place_links(bank)))
+    cores = _members(
+        agglomerate(bank.evidence, links, bank.owners, bank.pins, weights, _SURE._replace(**ratios))
+    )
+    pins = (cores * bank.pins).max(axis=1)
+    ids = _anchor(cores, bank, any_share=False)
+
+    summing = cores.astype(np.float32)
+    links = np.ascontiguousarray((summing @ links.transpose(2, 0, 1) @ summing.T).transpose(1, 2, 0))
+    evidence = summing @ bank.evidence
+    evidence[:, SUSTAINED] = np.minimum(
+        evidence[:, SUSTAINED], _TICKS_PER_LINK * (1 + links[..., TOGETHER].diagonal())
+    )
+    evidence[cores[:, -1], SUSTAINED] += _OPEN_TICKS
+    prior = _PERSON._replace(
+        offset=_PERSON.offset + (0.0 if has_voice(evidence) else _DOUBT),
+        rarity=_PERSON.rarity + _RARITY_GROWTH * float(np.log(ticks.sum() / _OPENING_TICKS)),
+        **ratios,
+    )
+    people = _members(agglomerate(evidence, links, ids, pins, weights, prior)) @ cores
+
+    voiced = people @ (bank.evidence[:, SPOKEN] - _DOUBTFUL_SPEECH * ticks) >= _LEAST_VOICE
+    people = people[voiced | (people @ (ids @ cores != NOBODY))]
+    while len(people) > limit and (
+        pair := _closest(people @ bank.evidence, people @ (bank.pins != 0), weights)
+    ):
+        people[pair[0]] |= people[pair[1]]
+        people = np.delete(people, pair[1], axis=0)
+    ids = _anchor(people, bank, any_share=True)
+    return np.asarray(np.where(ids, ids, -1 - np.arange(len(ids))) @ people)
+
+
+def _members(clusters: Integers) -> np.ndarray:
+    """Which rows [clusters, rows] each cluster has."""
+    return np.asarray(np.unique(clusters)[:, None] == clusters)
+
+
+def _anchor(clusters: np.ndarray, bank: Bank, *, any_share: bool) -> Integers:
+    """Each cluster's id or 0, so that most speech keeps the id that it has, and that it had first.
+
+    Unless `any_share` will do, an id can only go to the cluster that has most of its speech.
+    """
+    ids, known = (clusters * bank.pins).max(axis=1), np.setdiff1d(bank.owners, NOBODY)
+    belongs = (bank.owners[:, None] == known) + _FIRST * (bank.first_owners[:, None] == known)
+    held = (clusters * bank.evidence[:, TICKS]) @ belongs
+    if not any_share:
+        held *= held == held.max(axis=0, initial=0)
+    held[ids != NOBODY] = held[:, np.isin(known, ids)] = 0
+    for cluster, column in zip(*linear_sum_assignment(held, maximize=True), strict=True):
+        if held[cluster, column]:
+            ids[cluster] = known[column]
+    return np.asarray(ids)
+
+
+def _closest(evidence: Evidence, pinned: np.ndarray, weights: Floats) -> tuple[int, int] | None:
+    """The two clusters that are likeliest to be one person, unless users have decided on all."""
+    ticks = evidence[:, TICKS]
+    odds = scores(evidence, evidence, weights) - np.log(np.minimum.outer(ticks, ticks))
+    odds[np.outer(pinned, pinned) | np.eye(len(ticks), dtype=bool)] = -np.inf
+    return divmod(int(odds.argmax()), len(ticks)) if odds.max() > -np.inf else None

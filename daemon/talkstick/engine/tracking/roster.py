@@ -1,0 +1,71 @@
+"""What is said of the speakers themselves: their side, their channel, that two sides have one, and names."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from talkstick.engine.interface import Decision, Merge, Name, Origin, Voiceprint
+from talkstick.engine.kernels.score import scores
+from talkstick.engine.side import Side
+from talkstick.engine.speakers.evidence import TICKS, Calibration
+from talkstick.engine.speakers.ids import Ids
+from talkstick.engine.speakers.places import own_columns
+from talkstick.engine.speakers.reviewer import Speakers
+from talkstick.engine.tracking.naming import Namer
+
+# A voice in the room and one on the call are one person, whose laptop has joined, only on clear evidence.
+_BOTH_SIDES_NATS, _BOTH_SIDES_TICKS = 4.0, 40
+
+
+class Roster:
+    def __init__(self, ids: Ids, calibration: Calibration) -> None:
+        self._ids, self._calibration, self._namer = ids, calibration, Namer()
+        self._seen: list[Speakers] = []
+        self._origins: dict[int, tuple[bool, int | None]] = {}
+        self._merged: set[int] = (
+            set()
+        )  # ids that live on in one side, though they were merged into the other's
+
+    def know(self, people: Mapping[str, Voiceprint]) -> None:
+        self._namer.know(people)
+        self._seen = []
+
+    def merge(self, source: int, into: int) -> None:
+        self._merged.add(source)
+        self._namer.merge(source, into)
+
+    def news(self, at: float, sides: Sequence[Side], channels: int) -> list[Decision]:
+        """What has changed since the last call. The room's side comes first."""
+        speakers = [side.speakers for side in sides]
+        if speakers == self._seen:
+            return []
+        self._seen, text = speakers, self._ids.text
+        decisions = [*self._locate(at, speakers, channels), *self._join(at, speakers)]
+        ids = np.concatenate([each.ids for each in speakers])
+        self._merged &= set(ids.tolist())
+        own = ~np.isin(ids, list(self._merged))
+        names = self._namer.changes(ids[own], np.concatenate([each.totals for each in speakers])[own])
+        return decisions + [Name(at, text(speaker), name) for speaker, name in names.items()]
+
+    def _locate(self, at: float, speakers: Sequence[Speakers], channels: int) -> Iterator[Decision]:
+        before, self._origins = self._origins, {}
+        for remote, side in enumerate(speakers):
+            columns = own_columns(side.places, len(side.ids), channels)
+            for speaker, column in zip(side.ids.tolist(), columns, strict=True):
+                self._origins[speaker] = origin = bool(remote), column
+                if origin != before.get(speaker, (False, None)) and speaker not in self._merged:
+                    yield Origin(at, self._ids.text(speaker), *origin)
+
+    def _join(self, at: float, speakers: Sequence[Speakers]) -> Iterator[Decision]:
+        if len(speakers) < 2:
+            return
+        room, far = speakers
+        alike = scores(room.totals, far.totals, self._calibration.weights(room.totals)) > _BOTH_SIDES_NATS
+        for here, there in np.argwhere(alike):
+            ticks = room.totals[here, TICKS], far.totals[there, TICKS]
+            pair = int(room.ids[here]), int(far.ids[there])
+            if min(ticks) >= _BOTH_SIDES_TICKS and not self._merged.intersection(pair):
+                # A room's voice that is far shorter is what the canceller left of the other.
+                source, into = pair if ticks[0] < ticks[1] / 4 else pair[::-1]
+                self.merge(source, into)
+                yield Merge(at, self._ids.text(source), self._ids.text(into))
