@@ -1,6 +1,8 @@
 # Every target first sets up what it needs: Debian packages, then a virtual environment in .venv.
 # PYTHON=... names the interpreter, if python3 is not 3.11 or later.
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest
+LOWEST := build/lowest
 TEST_MODELS := .venv/test-models
 # Many tests wait for sound that plays at real speed, so three at once suit even two cores.
 JOBS := 3
@@ -9,7 +11,7 @@ RUN_PACKAGES := libportaudio2 libasound2-plugins pulseaudio-utils
 MICROPHONE_PACKAGES := $(RUN_PACKAGES) pulseaudio
 TEST_PACKAGES := $(MICROPHONE_PACKAGES) dbus-daemon ffmpeg fonts-noto-core git openssl systemd
 
-.PHONY: help run demo test lint bench bench-service bench-display bench-bridge bench-overheads install install-bridge uninstall lock networks browser
+.PHONY: help run demo test test-lowest lint bench bench-service bench-display bench-bridge bench-overheads bench-meetings bench-peer install install-bridge uninstall lock networks browser
 .NOTPARALLEL:
 
 help:
@@ -25,6 +27,9 @@ help:
 	@echo "make bench-display  event to screen, and the display's memory (ARGS)"
 	@echo "make bench-bridge   200 simulated rooms on one bridge (ARGS)"
 	@echo "make bench-overheads  commands' start, 1,000 enrolled people, an event's cost (ARGS)"
+	@echo "make bench-meetings saving, exporting and archiving long meetings (ARGS)"
+	@echo "make bench-peer     diart beside Talkstick; it installs PyTorch into build/peer (CORPUS=FOLDER, ARGS)"
+	@echo "make test-lowest    the tests, on the lowest declared version of each dependency (CORPUS=FOLDER, ARGS)"
 	@echo "make lock           bring requirements.lock in line with pyproject.toml"
 
 ifdef CORPUS
@@ -38,13 +43,23 @@ run: networks
 demo: networks
 	@deploy/demo $(BIN) $(ARGS)
 
-test: .venv/.dev browser .venv/building/.unpacked
+test: .venv/.dev browser .venv/building/.unpacked .venv/pipewire/.unpacked
 	@deploy/need-packages $(TEST_PACKAGES)
 	@mkdir -p $(TEST_MODELS)
 	@$(BIN)/talkstick models fetch --models $(TEST_MODELS) || true
 	@TALKSTICK_TEST_SEGMENTATION_MODEL=$${TALKSTICK_TEST_SEGMENTATION_MODEL:-$$(find $(TEST_MODELS) -name segmentation.onnx)} \
 	TALKSTICK_TEST_VOICE_MODEL=$${TALKSTICK_TEST_VOICE_MODEL:-$$(find $(TEST_MODELS) -name voice.onnx)} \
-		$(BIN)/pytest --numprocesses $(JOBS) --dist loadfile $(ARGS)
+		$(PYTEST) --numprocesses $(JOBS) --dist loadfile $(ARGS)
+
+# Only what users install is held to its floor, and not the tools for testing.
+test-lowest: .venv/.dev browser .venv/building/.unpacked .venv/pipewire/.unpacked
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct --no-deps --extra train \
+		pyproject.toml --output-file $(LOWEST)/floors.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python --compile-bytecode \
+		--constraints $(LOWEST)/floors.txt --editable '.[dev,train]'
+	ln -s ../../.venv/building ../../.venv/pipewire $(LOWEST)
+	$(MAKE) test PYTEST=$(LOWEST)/bin/pytest
 
 lint: .venv/.dev
 	@deploy/need-packages shellcheck
@@ -69,6 +84,13 @@ bench-bridge: .venv/.dev .venv/building/.unpacked
 
 bench-overheads: .venv/.dev
 	$(BIN)/python -m bench.overheads $(ARGS)
+
+bench-meetings: .venv/.dev
+	@deploy/need-packages $(MICROPHONE_PACKAGES)
+	$(BIN)/python -m bench.meetings $(ARGS)
+
+bench-peer: .venv/.dev
+	$(BIN)/python -m bench.peer $(ARGS)
 
 install:
 	@deploy/install $(if $(filter-out no 0 false,$(SYSTEM)),--system) $(if $(filter-out no 0 false,$(DISPLAY_UNIT)),--display)
@@ -97,6 +119,13 @@ browser:
 .venv/building/.unpacked: | .venv/.dev
 	@deploy/need-packages --lists
 	@tests/support/unpack-packages $(@D) mosquitto $$(apt-cache show promtool 2>/dev/null | grep -q ^Version && echo promtool || echo prometheus)
+	@touch $@
+
+# Installed, PipeWire would take PulseAudio's place.
+.venv/pipewire/.unpacked: | .venv/.dev
+	@deploy/need-packages $(TEST_PACKAGES)
+	@deploy/need-packages --lists
+	@tests/support/virtual-mic-pipewire unpack $(@D) >/dev/null
 	@touch $@
 
 .venv/.run: pyproject.toml requirements.lock

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from bench.cache import RememberedNetwork, rendered
-from bench.corpus import Turn, write_rttm
+from bench.corpus import write_rttm
+from talkstick.rttm import Turn
 
 
 class Network:

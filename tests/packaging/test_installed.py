@@ -12,9 +12,9 @@ import pytest
 from pyannote.core import Segment, Timeline
 from pyannote.metrics.diarization import DiarizationErrorRate
 
-from bench.corpus import read_rttm
 from bench.measures.timelines import annotate
 from talkstick.audio.files import stated_seconds
+from talkstick.rttm import read_rttm
 from tests.support.daemon import PATIENCE_SECONDS, Listener
 from tests.support.scripted_room import ScriptedRoom
 

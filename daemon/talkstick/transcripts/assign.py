@@ -6,7 +6,7 @@ sequence is found by dynamic programming, in time that grows with the number of 
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from talkstick.transcripts.model import Segment, Word
 from talkstick.transcripts.speech import Speech
@@ -73,7 +73,7 @@ def _price(before: Word, word: Word) -> float:
 def _complete_sentences(words: list[Word]) -> None:
     """Words in which the record heard nobody go to whoever says the rest of their sentence."""
     for order in words, words[::-1]:
-        for placed, word in zip(order, order[1:], strict=False):
+        for placed, word in pairwise(order):
             earlier = placed if order is words else word
             if word.speaker == UNKNOWN and not _SENTENCE_END.search(earlier.text):
                 word.speaker = placed.speaker
