@@ -31,6 +31,8 @@ BREAK_SECONDS = 45
 class Meetings(StrEnum):
     TURNING = "turning"
     ENDLESS = "endless"
+    HYBRID = "hybrid"
+    """Endless too, with four microphones and a far end."""
 
 
 def measure(
@@ -85,7 +87,12 @@ def prepare(path: Path, models: Path, recordings: Sequence[Path], hours: float, 
                     break
     silence = TURNOVER_SILENCE_SECONDS if turning else laps * LAP_SECONDS
     return Plan(
-        programme=path, stretches=stretches, laps=laps, models=models, meeting_silence_seconds=silence
+        programme=path,
+        stretches=stretches,
+        laps=laps,
+        models=models,
+        meeting_silence_seconds=silence,
+        hybrid=meetings is Meetings.HYBRID,
     )
 
 
@@ -120,6 +127,7 @@ def judge(laps: Sequence[Lap], configuration: Configuration, meetings: Meetings)
         Figure("Peak memory, MB", last.peak_mb, targets.PEAK_MB[configuration]),
         Figure("Step cost, last lap over first", raw_ratio, digits=2),
         Figure("The same, beside the yardstick", ratio, targets.STEP_COST_RATIO, digits=2),
+        Figure("Longest step, ms", max(lap.step_max_ms for lap in laps), digits=1),
         Figure("Median label delay in the first lap, s", first.label_delay_seconds, digits=2),
         Figure("Median label delay in the last lap, s", last.label_delay_seconds, digits=2),
     ]

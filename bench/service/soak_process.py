@@ -17,8 +17,9 @@ import talkstick.service.daemon  # noqa: F401 (their memory counts)
 from bench.service.memory import peak_mb, resident_mb
 from talkstick.engine.interface import SAMPLE_RATE, Floats, Method
 from talkstick.meetings.room import Room
-from talkstick.methods import create_engine, warm_up
+from talkstick.methods import create_engine
 from talkstick.models import adapter
+from talkstick.service.settle import settle
 from talkstick.settings import Settings
 from talkstick_protocol import Event, MeetingStart, SpeakerLabel, encode
 
@@ -28,6 +29,12 @@ STEPS_PER_STATE = 10
 STRETCH_SECONDS = 10
 STRETCHES_PER_HISTORY = 6
 GAIN_DB = 3.0
+SEAT_DELAYS = (
+    (2000, 2002, 2004, 2002),
+    (0, 2, 4, 2),
+    (4, 2, 0, 2),
+    (2, 0, 2, 4),
+)  # The first is the loudspeaker.
 
 
 class Plan(BaseModel):
@@ -38,6 +45,7 @@ class Plan(BaseModel):
     laps: int
     models: Path
     meeting_silence_seconds: float
+    hybrid: bool = False
 
 
 class Lap(BaseModel):
@@ -78,7 +86,9 @@ def run_lap(room: Room, plan: Plan, number: int) -> Lap:
         programme.seek(int(rng.integers(STEP_SAMPLES)) * np.float32().nbytes)
         for stretch, costs in enumerate(steps):
             samples = np.fromfile(programme, np.float32, STRETCH_SECONDS * SAMPLE_RATE) * gain
-            for event in hear(room, samples, costs):
+            for event in hear(
+                room, *(as_hybrid(samples, stretch) if plan.hybrid else (samples, None)), costs
+            ):
                 meetings += isinstance(event, MeetingStart)
                 if isinstance(event, SpeakerLabel):
                     delays.append(event.at - event.start)
@@ -104,12 +114,21 @@ def run_lap(room: Room, plan: Plan, number: int) -> Lap:
     )
 
 
-def hear(room: Room, samples: Floats, costs: np.ndarray) -> list[Event]:
+def as_hybrid(samples: Floats, stretch: int) -> tuple[Floats, Floats]:
+    """Four microphones and a far end. The sound comes from another seat each minute, or from the call."""
+    seat = stretch // STRETCHES_PER_HISTORY % len(SEAT_DELAYS)
+    room = np.column_stack([np.roll(samples, delay) for delay in SEAT_DELAYS[seat]])
+    room += np.random.default_rng(stretch).normal(0, 1e-4, room.shape)
+    return room, samples * (seat == 0)
+
+
+def hear(room: Room, samples: Floats, far: Floats | None, costs: np.ndarray) -> list[Event]:
     """All that the worker does for these samples, short of the socket. Fills `costs` with each step's."""
     heard = []
     before = time.process_time()
-    for step, block in enumerate(samples.reshape(-1, STEP_SAMPLES)):
-        events = room.feed(block)
+    for step in range(len(costs)):
+        block = slice(step * STEP_SAMPLES, (step + 1) * STEP_SAMPLES)
+        events = room.feed(samples[block], None if far is None else far[block])
         if step % STEPS_PER_STATE == 0:
             events.append(room.state(audio="ok"))
         for event in events:
@@ -122,7 +141,7 @@ def hear(room: Room, samples: Floats, costs: np.ndarray) -> list[Event]:
 
 def main(plan: Plan) -> None:
     models = adapter.load(plan.models, strict=True)
-    warm_up(models, Method.DEFAULT)
+    settle(models, Method.DEFAULT)
     settings = Settings(room="soak", meeting_silence_seconds=plan.meeting_silence_seconds)
     room = Room(partial(create_engine, models, Method.DEFAULT), settings)
     for number in range(plan.laps):

@@ -14,7 +14,7 @@ import structlog
 from talkstick.errors import TalkstickError
 from talkstick.meetings.records import Records
 from talkstick.meetings.room import Room
-from talkstick.methods import create_engine, warm_up
+from talkstick.methods import create_engine
 from talkstick.models import adapter
 from talkstick.people.store import PeopleStore
 from talkstick.service.commands import Commands
@@ -25,6 +25,7 @@ from talkstick.service.meetings import Meetings
 from talkstick.service.notify import Systemd
 from talkstick.service.pause import Pause
 from talkstick.service.playback import Playback
+from talkstick.service.settle import settle
 from talkstick.service.worker import Bell, Worker
 from talkstick.settings import Settings
 from talkstick.transport import control
@@ -86,7 +87,7 @@ def run(settings: Settings, recording: Path | None = None) -> None:
         )
         for problem in models.problems:
             log.error("going on without a model file", reason=problem)
-        warm_up(models, settings.method)
+        settle(models, settings.method)
         new_engine = partial(create_engine, models, settings.method, max_speakers=settings.max_speakers)
         room = Room(new_engine, settings, records.keep)
 

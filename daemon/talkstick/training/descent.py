@@ -37,7 +37,7 @@ def forward(network: ConvNet, batch: jax.Array) -> jax.Array:
     for index, layer in enumerate(network):
         if index:
             batch = jax.nn.relu(batch)
-        batch = layer.bias + jax.lax.conv_general_dilated(
+        batch = jnp.asarray(layer.bias) + jax.lax.conv_general_dilated(
             batch, jnp.asarray(layer.weights), [layer.stride], "VALID", dimension_numbers=_AXES
         )
     return batch
