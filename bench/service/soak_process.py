@@ -86,9 +86,8 @@ def run_lap(room: Room, plan: Plan, number: int) -> Lap:
         programme.seek(int(rng.integers(STEP_SAMPLES)) * np.float32().nbytes)
         for stretch, costs in enumerate(steps):
             samples = np.fromfile(programme, np.float32, STRETCH_SECONDS * SAMPLE_RATE) * gain
-            for event in hear(
-                room, *(as_hybrid(samples, stretch) if plan.hybrid else (samples, None)), costs
-            ):
+            samples, far = as_hybrid(samples, stretch) if plan.hybrid else (samples, None)
+            for event in hear(room, samples, far, costs):
                 meetings += isinstance(event, MeetingStart)
                 if isinstance(event, SpeakerLabel):
                     delays.append(event.at - event.start)

@@ -1,7 +1,6 @@
 """Who exists, decided afresh from the whole bank. Ids follow the clusters that hold most of their speech."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from talkstick.engine.interface import Floats, Integers
 from talkstick.engine.kernels.linkage import Prior, agglomerate
@@ -78,9 +77,10 @@ def _anchor(clusters: np.ndarray, bank: Bank, *, any_share: bool) -> Integers:
     if not any_share:
         held *= held == held.max(axis=0, initial=0)
     held[ids != NOBODY] = held[:, np.isin(known, ids)] = 0
-    for cluster, column in zip(*linear_sum_assignment(held, maximize=True), strict=True):
-        if held[cluster, column]:
-            ids[cluster] = known[column]
+    while held.any():
+        cluster, column = divmod(int(held.argmax()), len(known))
+        ids[cluster] = known[column]
+        held[cluster] = held[:, column] = 0
     return np.asarray(ids)
 
 
