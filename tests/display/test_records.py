@@ -63,7 +63,7 @@ def turns(control, meeting, minutes):
 def test_records_are_listed_by_time_and_length_and_the_chosen_one_is_downloaded(page, control):
     lines = page.locator("#meetings button")
     expect(lines).to_have_count(30)
-    expect(lines.first.locator("span")).to_have_text("33 min · 3 speakers")
+    expect(lines.first.locator("span")).to_have_text("1 min · 3 speakers")
     started = control.meetings()[0].started.astimezone()
     expect(lines.first.locator("b")).to_contain_text(f"{started:%-I:%M}")
     page.click("#older")

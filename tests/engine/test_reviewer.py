@@ -23,10 +23,12 @@ class Room:
 
     def say(self, voice, segments, speech=1.0):
         """Returns the id that fits the last segment best."""
-        for _ in range(segments):
+        for number in range(segments):
             vectors = (voice + self.rng.normal(0, 5**0.5, (LENGTH, DIMENSIONS))).astype(np.float32)
             evidence = gather(vectors, np.full(LENGTH, speech, np.float32), np.zeros((LENGTH, 2), np.float32))
-            segment = Segment(self.now + np.arange(LENGTH), vectors, evidence, (), np.zeros(0, np.float32))
+            segment = Segment(
+                self.now + np.arange(LENGTH), vectors, evidence, (1,) * (number > 0), np.zeros(0, np.float32)
+            )
             self.speakers = self.reviewer.review(segment, self.limit)
             self.merges += self.speakers.merges
             self.now += LENGTH

@@ -40,7 +40,7 @@ BAD_REFERENCES = {
     ),
     "a folder": (Path.mkdir, "not a file"),
     "a broken link": (lambda path: path.symlink_to("nowhere"), "not a file"),
-    "a later format": (altered(format=2), "format is 2"),
+    "a later format": (altered(format=3), "format is 3"),
     "a missing array": (altered(projection=None), "lacks 'projection'"),
     "another shape": (altered(filters=np.ones((3, 3), np.float32)), r"'filters' is float32 \(3, 3\)"),
     "not a number": (altered(**{"voice.0.bias": np.full(128, np.nan, np.float32)}), "impossible"),

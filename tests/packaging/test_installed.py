@@ -95,8 +95,14 @@ def test_every_module_finds_its_imports_among_the_declared_dependencies(from_whe
     program = """
 import importlib, pkgutil, talkstick
 for module in pkgutil.walk_packages(talkstick.__path__, "talkstick.", onerror=importlib.import_module):
-    if module.name != "talkstick.__main__":
-        print(importlib.import_module(module.name).__file__)
+    try:
+        if module.name != "talkstick.__main__":
+            print(importlib.import_module(module.name).__file__)
+    except ModuleNotFoundError as error:
+        extra = error.name in ("jax", "optax", "sklearn", "librosa")
+        assert extra and module.name.startswith("talkstick.training."), error
+importlib.import_module("talkstick.training.calibration")
+importlib.import_module("talkstick.training.recordings")
 """
     files = subprocess.check_output([from_wheel / "bin/python", "-c", program], text=True, **outside(home))
     assert "talkstick/doctor/checks.py" in files

@@ -26,6 +26,10 @@ _MOST_SEGMENTS = 40  # on one side of a pair
 _SIMULATED_SHARE = 0.02  # where there is real speech too: read speech, varied by rule, misleads
 _LEAST_PAIRS = 1000  # of each kind
 _RIDGE = 1e-6  # keeps the weights finite where a term never varies or separates perfectly
+# Clustering seeks out a voice's steadiest stretches, which random pairs do not show. Without the voice
+# network that would split people, so only this share of the weight is kept, and its mean stands for the rest.
+_STEADINESS_KEPT = 0.45
+_STEADINESS = TERMS.index("steadiness")
 _VOICE = TERMS.index("voice")
 
 
@@ -78,7 +82,14 @@ def fit(material: Sequence[Pairs], otherwise: Calibration) -> Calibration:
     everything = pooled([real, replace(made, counts=made.counts * _SIMULATED_SHARE / (1 - _SIMULATED_SHARE))])
     voiceless = replace(everything, terms=everything.terms * (np.arange(len(WEIGHTS)) != _VOICE))
     with_voice = _minimise(everything) if everything.terms[:, _VOICE].any() else otherwise.with_voice
-    return Calibration(_minimise(voiceless), with_voice)
+    built_in = _minimise(voiceless)
+    built_in[0] += (
+        (1 - _STEADINESS_KEPT)
+        * built_in[_STEADINESS]
+        * (everything.counts @ everything.terms[:, _STEADINESS])
+    )
+    built_in[_STEADINESS] *= _STEADINESS_KEPT
+    return Calibration(built_in, with_voice)
 
 
 def folds(material: Sequence[Pairs], otherwise: Calibration) -> Iterator[tuple[list[str], Calibration]]:

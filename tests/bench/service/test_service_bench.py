@@ -20,7 +20,7 @@ HOUR = 3600 // STRETCH_SECONDS
 
 
 def lap(**changes):
-    steady = {"resident_mb": [200.0] * HOUR, "peak_mb": 250, "yardstick_ms": 1, "meetings": 0, "roster": 4}
+    steady = {"resident_mb": [200.0] * HOUR, "peak_mb": 210, "yardstick_ms": 1, "meetings": 0, "roster": 4}
     steps = {"step_mean_ms": 1, "step_p99_ms": 2, "step_max_ms": 3, "labels": 900, "label_delay_seconds": 0.3}
     return Lap(**steady | steps | changes)
 
@@ -32,7 +32,7 @@ def lap(**changes):
         ({"step_mean_ms": 1.5, "yardstick_ms": 1.5}, []),
         ({"step_mean_ms": 1.3}, ["The same, beside the yardstick"]),
         ({"resident_mb": [200.0, 221.0] * (HOUR // 2)}, ["Growth after 30 min, MB"]),
-        ({"peak_mb": 351}, ["Peak memory, MB"]),
+        ({"peak_mb": 221}, ["Peak memory, MB"]),
         ({"labels": 0}, ["Labels in the last lap"]),
         ({"meetings": 1}, ["Meetings"]),
     ],

@@ -11,7 +11,7 @@ from talkstick.engine.hearing.recent import NO_ECHO, SOUND_TICKS, SPEECH, Recent
 from talkstick.engine.hearing.segmentation import WINDOW_TICKS
 from talkstick.engine.interface import Floats, Integers
 from talkstick.engine.kernels.score import TERMS, terms
-from talkstick.engine.speakers.evidence import STEADY, VOICE, Evidence, gather
+from talkstick.engine.speakers.evidence import SPOKEN, STEADY, VOICE, Evidence, gather
 
 Voice = Callable[[Floats], Floats]
 """From samples to an embedding."""
@@ -23,6 +23,7 @@ _FULL_TICKS = 15
 _OPENING_TICKS = 8  # The start of a turn is judged sooner. A shorter end of a turn is not judged at all.
 # The weight of the BIC penalty. Where the segmentation network has heard no change, it takes more.
 _PENALTY, _PENALTY_SEGMENTED = 2.0, 3.0
+_MISTAKEN_TICKS = 1.2  # of speech that the built-in detector alone may hear in a moment of music
 _USUALLY_ALIKE, _REMEMBERED_SEGMENTS = 0.95, 8
 
 
@@ -119,6 +120,8 @@ class Cutter:
         self._before.append(ticks)
         vectors = recent.vectors.rows(ticks)
         evidence = gather(vectors, recent.speech.rows(ticks), recent.lacks.rows(ticks))
+        if not segmented:
+            evidence[SPOKEN] -= _MISTAKEN_TICKS
         if self._voice:
             embedding = self._voice(recent.samples.rows(ticks).ravel())
             evidence[VOICE] = embedding * (len(ticks) / np.linalg.norm(embedding))

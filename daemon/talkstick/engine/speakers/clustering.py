@@ -5,7 +5,7 @@ import numpy as np
 from talkstick.engine.interface import Floats, Integers
 from talkstick.engine.kernels.linkage import Prior, agglomerate
 from talkstick.engine.kernels.score import scores
-from talkstick.engine.speakers.bank import NOBODY, Bank
+from talkstick.engine.speakers.bank import NOBODY, UNPOOLED_ROWS, Bank
 from talkstick.engine.speakers.evidence import SPOKEN, SUSTAINED, TICKS, TOGETHER, Evidence, has_voice
 from talkstick.engine.speakers.places import place_links
 
@@ -13,10 +13,9 @@ from talkstick.engine.speakers.places import place_links
 _SURE = Prior(offset=-1.5, bond=2.0, hold=1.5)
 # Then a cluster has to earn its place: the less sustained speech it has, the more it must differ.
 _PERSON = Prior(offset=0.0, bond=_SURE.bond, rarity=5.5, ticks=15.0, hold=3.5)
-_RARITY_GROWTH, _OPENING_TICKS = 1.0, 300  # Newcomers grow rarer, with the logarithm of all speech over this.
-_DOUBT = (
-    0.5  # Without the voice network, blends of two voices and a change of tone pass for a person more easily.
-)
+# Newcomers grow rarer, with the logarithm of all speech over the opening's. Without the voice network,
+# blends and a change of seat pass for a person more easily, so it takes more.
+_RARITY_GROWTH_WITH_VOICE, _RARITY_GROWTH, _OPENING_TICKS = 1.0, 2.0, 300
 _FIRST = 2.0  # how much more the id counts that speech was first given than the one it has now
 _TICKS_PER_LINK = 3.0  # Speech is sustained only where segments follow each other; scattered ones are blends.
 _OPEN_TICKS = 15  # The latest turn may go on, and is given credit for this much more.
@@ -42,10 +41,13 @@ def regroup(bank: Bank, weights: Floats, place: tuple[float, float], limit: int)
     evidence[:, SUSTAINED] = np.minimum(
         evidence[:, SUSTAINED], _TICKS_PER_LINK * (1 + links[..., TOGETHER].diagonal())
     )
+    # Only what is said now makes a new person: among hours of speech, some always sounds like someone else.
+    lately = summing[:, -UNPOOLED_ROWS:] @ bank.evidence[-UNPOOLED_ROWS:, SUSTAINED]
+    evidence[:, SUSTAINED] = np.minimum(evidence[:, SUSTAINED], np.where(ids, np.inf, lately))
     evidence[cores[:, -1], SUSTAINED] += _OPEN_TICKS
+    growth = _RARITY_GROWTH_WITH_VOICE if has_voice(evidence) else _RARITY_GROWTH
     prior = _PERSON._replace(
-        offset=_PERSON.offset + (0.0 if has_voice(evidence) else _DOUBT),
-        rarity=_PERSON.rarity + _RARITY_GROWTH * float(np.log(ticks.sum() / _OPENING_TICKS)),
+        rarity=_PERSON.rarity + growth * float(np.log(ticks.sum() / _OPENING_TICKS)),
         **ratios,
     )
     people = _members(agglomerate(evidence, links, ids, pins, weights, prior)) @ cores
