@@ -69,7 +69,7 @@ def test_records_are_listed_by_time_and_length_and_the_chosen_one_is_downloaded(
     page.click("#older")
     expect(lines).to_have_count(len(control.meetings()))
     expect(page.locator("#older")).to_be_hidden()
-    meeting = choose(page, control, 30)
+    meeting = choose(page, control, MEETINGS)
     with page.expect_download() as download:
         page.get_by_text("JSON").click()
     assert json.loads(download.value.path().read_text())["meeting"] == meeting

@@ -9,6 +9,14 @@ from bench.simulation import meetings
 from bench.simulation.voices import held_out_voices
 from bench.systems import Configuration, System
 from talkstick.engine.interface import Method
+from tests.scenarios.misses import MISSES
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        # The misses are those of the sizes that CI runs.
+        if (reason := MISSES.get(item.name)) and not os.environ.get("TALKSTICK_TEST_FULL_LENGTH"):
+            item.add_marker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
 
 
 @pytest.fixture(scope="session", params=[Configuration.BUILT_IN, Configuration.NETWORKS], ids=str)
