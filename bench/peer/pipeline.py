@@ -10,12 +10,17 @@ import sys
 import time
 from collections.abc import Callable
 from typing import Any
+from unittest.mock import MagicMock
 
 import numpy as np
 import onnxruntime
 import torch
-import torchaudio
 from pyannote.core import Annotation, SlidingWindow, SlidingWindowFeature
+
+# PyPI's torchaudio has a compiled part that needs CUDA. Nothing here uses it.
+sys.modules["torchaudio._extension"] = MagicMock(_IS_TORCHAUDIO_EXT_AVAILABLE=False)
+
+import torchaudio  # noqa: E402
 
 # diart calls this as it is imported, for reading files. torchaudio has since dropped it.
 torchaudio.set_audio_backend = lambda _: None
