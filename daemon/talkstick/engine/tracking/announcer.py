@@ -16,6 +16,7 @@ _PATIENCE_TICKS = 9  # and otherwise once their turn has lasted this long.
 _LEAST_TICKS = 2  # A shorter turn must be surer still, and no shorter mistake is mended.
 _CONFIRMING_TICKS = 3
 _DETOUR_TICKS = 7  # A correction that passes through another name must mend this much of the last second.
+_RIGHT = 0.85  # of the labels that the tracker is sure of; it knows nothing of mistakes in who exists
 
 Pair = tuple[int, ...]
 """The main speaker of a tick, and who speaks over them."""
@@ -55,7 +56,9 @@ class Announcer:
         for start, _, pair in worth:
             told[start:] = pair
             turn = next((turn for turn in turns if turn.end > first + start), turns[-1] if turns else None)
-            decisions += self._tell(at, first + start, pair, turn.posterior if turn and pair[0] else 1.0)
+            decisions += self._tell(
+                at, first + start, pair, _RIGHT * turn.posterior if turn and pair[0] else 1.0
+            )
         return decisions
 
     def revise(self, at: float, decoding: Decoding, ticks: range) -> list[Decision]:
