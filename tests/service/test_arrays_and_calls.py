@@ -61,7 +61,7 @@ def test_the_call_is_followed_to_a_headset_while_the_microphone_is_away(home, de
     listener.wait_for("state", audio="ok")
     desktop.unplug()
     listener.wait_for("state", audio="missing")
-    desktop.add_output("headset")
+    desktop.add_output("bluez_sink.headset")
     desktop.play_call(demo[: 7 * SAMPLE_RATE]).wait()
     listener.read(0.5)
     state = listener.wait_for("state")

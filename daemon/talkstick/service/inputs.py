@@ -81,8 +81,8 @@ class Line(Source):
 
     def _capture(self, device: Input) -> None:
         with Capture(device, self._wake) as capture, News(expected=bool(capture.device.source)) as news:
-            ring, name = capture.ring, capture.device.name
-            flowing = Condition("ok", device=name, ring=ring, wiring=self._wiring(capture.device))
+            ring, name, wiring = capture.ring, capture.device.name, self._wiring(capture.device)
+            flowing = Condition("ok", None, name, ring, wiring, capture.device.full_name)
             # Each fault is reported before the stream is closed, which may hang.
             try:
                 while self._wanted and not capture.in_the_way:
@@ -152,7 +152,7 @@ class Speakers(Line):
 
     def _find(self) -> Input:
         device = find_speakers()
-        if device.name == self._room.condition.device:
+        if device.full_name == self._room.condition.full_name:
             raise DeviceError(f"{device.name!r} is the room's microphone, so it cannot be the far end too.")
         return device
 

@@ -22,6 +22,8 @@ class Condition:
     ring: Ring | None = None
     wiring: Wiring | None = None
     """Which of the ring's channels are heard; by default all are the room's."""
+    full_name: str | None = None
+    """Of the open input. `device` is for people to read, and two may have the same."""
     far: "Condition | None" = None
     """Of the far end, if that has a stream of its own."""
 
