@@ -54,14 +54,24 @@ class RememberedNetwork:
             "CREATE TABLE IF NOT EXISTS outputs (key BLOB PRIMARY KEY, array BLOB NOT NULL)"
         )
 
-    def __call__(self, samples: Floats) -> Floats:
-        described = f"{self._network.recipe} {samples.dtype} {samples.shape}".encode()
-        key = hashlib.sha256(self._network.digest + described + samples.tobytes()).digest()
-        if row := self._store.execute("SELECT array FROM outputs WHERE key = ?", [key]).fetchone():
-            return np.asarray(np.load(io.BytesIO(row[0])))
-        output: Floats = self._network(samples)
-        np.save(saved := io.BytesIO(), output)
-        self._store.execute("INSERT OR IGNORE INTO outputs VALUES (?, ?)", [key, saved.getvalue()])
+    def __call__(self, samples: Floats, *others: Any) -> Any:
+        """The network's output: an array, or a tuple of them."""
+        digest = hashlib.sha256(self._network.digest + bytes([self._network.recipe]))
+        for each in map(np.asarray, (samples, *others)):
+            digest.update(f"{each.dtype} {each.shape}".encode() + each.tobytes())
+        if row := self._store.execute(
+            "SELECT array FROM outputs WHERE key = ?", [digest.digest()]
+        ).fetchone():
+            saved, arrays = io.BytesIO(row[0]), []
+            while saved.tell() < len(row[0]):
+                arrays.append(np.load(saved))
+            return tuple(arrays) if len(arrays) > 1 else arrays[0]
+        output, saved = self._network(samples, *others), io.BytesIO()
+        for array in output if isinstance(output, tuple) else [output]:
+            np.save(saved, array)
+        self._store.execute(
+            "INSERT OR IGNORE INTO outputs VALUES (?, ?)", [digest.digest(), saved.getvalue()]
+        )
         return output
 
     def __getattr__(self, name: str) -> Any:

@@ -107,7 +107,7 @@ def test_the_networks_rest_in_an_empty_room(models, opening):
     calls = []
 
     def counted(network):
-        return lambda samples: calls.append(network) or network(samples)
+        return lambda *given: calls.append(network) or network(*given)
 
     watched = replace(models, segmentation=counted(models.segmentation), voice=counted(models.voice))
     run(watched, [0.003 * noises.hiss(30 * SAMPLE_RATE, np.random.default_rng(0)).astype(np.float32)])

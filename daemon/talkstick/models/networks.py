@@ -1,13 +1,13 @@
 """The two optional ONNX networks: opened, made lean if possible, and checked against their contracts."""
 
 import hashlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from talkstick.engine.hearing.segmentation import CLASSES, frame_count
+from talkstick.engine.hearing.segmentation import CLASSES, FRAME_SAMPLES, NO_PAST, Segmentation, frame_count
+from talkstick.engine.hearing.segments import Voice
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.engine.speakers.evidence import VOICE_DIMENSIONS
 from talkstick.models.filter_bank import filter_bank
@@ -15,10 +15,10 @@ from talkstick.models.lean import cache
 from talkstick.models.runtime import Session
 from talkstick.models.sinc import SincLayer
 
-Function = Callable[[Floats], Floats]
+Function = TypeVar("Function")
 
 
-class _Network:
+class _Network(Generic[Function]):
     """Raises whatever onnxruntime does for a damaged file, and ValueError for another kind of network.
 
     `digest` is the file's SHA-256. `recipe` is that of the lean network that runs in its place, or 0.
@@ -36,9 +36,6 @@ class _Network:
             self._start(path)
             self.recipe = 0
 
-    def __call__(self, samples: Floats) -> Floats:
-        return self._function(samples)
-
     def _start(self, network: Path | cache.Arrays) -> None:
         self._function = self.compose(network)
         for seconds in (0.5, 1):
@@ -54,34 +51,55 @@ class _Network:
         raise NotImplementedError
 
 
-class SegmentationNetwork(_Network):
-    """From samples to log-probabilities [frames, CLASSES]."""
+class SegmentationNetwork(_Network[Segmentation]):
+    """See `Segmentation`. Only the lean network can go on from an earlier run."""
 
     kind = "segmentation"
 
+    def __call__(self, samples: Floats, past: Floats, mark: int) -> tuple[Floats, Floats]:
+        return self._function(samples, past, mark)
+
     @staticmethod
-    def compose(network: Path | cache.Arrays) -> Function:
+    def compose(network: Path | cache.Arrays) -> Segmentation:
         session = _session(network)
         if isinstance(network, Path):
-            return lambda samples: session(samples[None])
+            return lambda samples, _past, _mark: (session(samples[None]), NO_PAST)
         first = SincLayer(network["filters"], network["norm"])
-        return lambda samples: session(first(samples))
+        blank = np.zeros(int(session.shapes["past"][0]), np.float32)
+
+        def run(samples: Floats, past: Floats, mark: int) -> tuple[Floats, Floats]:
+            # The window's level stays as it was at first, since the later moments are measured against it.
+            heard, mean, variance = past[:3].tolist() or (0, float(samples.mean()), float(samples.var()))
+            frames = frame_count(len(samples))
+            before = min(max(round(mark / FRAME_SAMPLES), 1), frames - 1)
+            output, present = session.outputs(
+                first(samples, mean, variance),
+                past=past[3:] if len(past) else blank,
+                share=np.array([len(samples) / (heard + len(samples))], np.float32),
+                parts=np.array([before, frames - before]),
+            )
+            return output[0], np.concatenate(([heard + mark, mean, variance], present), dtype=np.float32)
+
+        return run
 
     def _check(self, samples: Floats) -> None:
-        output, expected = self(samples), (frame_count(len(samples)), CLASSES)
+        output, expected = self(samples, NO_PAST, 0)[0], (frame_count(len(samples)), CLASSES)
         if output.shape != expected:
             raise ValueError(f"its output has the shape {output.shape}, not {expected}")
         if not np.allclose(np.exp(output).sum(axis=1), 1, atol=1e-2):
             raise ValueError("its output is not log-probabilities")
 
 
-class VoiceNetwork(_Network):
+class VoiceNetwork(_Network[Voice]):
     """From samples to an embedding [VOICE_DIMENSIONS]."""
 
     kind = "voice"
 
+    def __call__(self, samples: Floats) -> Floats:
+        return self._function(samples)
+
     @staticmethod
-    def compose(network: Path | cache.Arrays) -> Function:
+    def compose(network: Path | cache.Arrays) -> Voice:
         session = _session(network)
         return lambda samples: session(filter_bank(samples))
 

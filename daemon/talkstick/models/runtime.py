@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import onnxruntime  # The package's __init__ has switched its telemetry off by now.
 
 from talkstick.engine.interface import Floats
@@ -20,17 +21,21 @@ def options() -> onnxruntime.SessionOptions:
 
 
 class Session:
-    """A graph with one input. Raises whatever onnxruntime does for a damaged one."""
+    """A graph. Raises whatever onnxruntime does for a damaged one."""
 
     def __init__(self, graph: Path | bytes, settings: onnxruntime.SessionOptions | None = None) -> None:
         self._session = onnxruntime.InferenceSession(
             graph, settings or options(), providers=["CPUExecutionProvider"]
         )
-        self._input = self._session.get_inputs()[0].name
+        self.shapes: dict[str, list[int | str]] = {
+            each.name: each.shape for each in self._session.get_inputs()
+        }
+        self._first = next(iter(self.shapes))
 
     def __call__(self, values: Floats) -> Floats:
         """The first output, for a batch of one."""
-        return self.outputs(values)[0]
+        return np.asarray(self.outputs(values)[0][0])
 
-    def outputs(self, values: Floats) -> list[Floats]:
-        return [batch[0] for batch in self._session.run(None, {self._input: values[None]})]
+    def outputs(self, values: Floats, **others: np.ndarray) -> list[Floats]:
+        """All of them, with `values` as a batch of one for the first input."""
+        return list(self._session.run(None, {self._first: values[None], **others}))

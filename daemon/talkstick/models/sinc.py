@@ -15,7 +15,7 @@ STRIDE = 10
 POOL = 3
 
 _BLOCK_SAMPLES = SAMPLE_RATE // 10  # Windows share their blocks if they start a multiple of this apart.
-_KEPT_BLOCKS = 120  # two streams' windows of 5 s, and a step of each
+_KEPT_BLOCKS = 140  # two streams' windows, and two steps of each
 
 
 class SincLayer:
@@ -27,11 +27,12 @@ class SincLayer:
         self._gain, self._bias, self._epsilon = norm.tolist()
         self._block = lru_cache(_KEPT_BLOCKS)(self._convolve)
 
-    def __call__(self, samples: Floats) -> Floats:
+    def __call__(self, samples: Floats, mean: float, variance: float) -> Floats:
+        """`mean` and `variance` are those of the window."""
         samples = np.asarray(samples, np.float32)
         count, taps = self._filters.shape
-        scale = self._gain / (float(samples.var()) + self._epsilon) ** 0.5
-        offsets = (self._bias - scale * float(samples.mean())) * self._sums
+        scale = self._gain / (variance + self._epsilon) ** 0.5
+        offsets = (self._bias - scale * mean) * self._sums
         pooled = np.zeros((((len(samples) - taps) // STRIDE + 1) // POOL, count), np.float32)
         for start in range(0, len(samples) - taps + 1, _BLOCK_SAMPLES):
             block = self._block(samples[start : start + _BLOCK_SAMPLES + taps - STRIDE].tobytes())

@@ -9,34 +9,44 @@ from talkstick.engine.hearing.features import TICK_SAMPLES
 from talkstick.engine.hearing.recent import SPEECH, Recent
 from talkstick.engine.interface import Floats
 
-Segmentation = Callable[[Floats], Floats]
-"""From samples to log-probabilities [frames, CLASSES]."""
+Segmentation = Callable[[Floats, Floats, int], tuple[Floats, Floats]]
+"""From samples, their past and a mark, to log-probabilities [frames, CLASSES] and the past of that mark.
+
+A past is what the network remembers of the sound before a sample. One that cannot remember gives `NO_PAST`.
+"""
+NO_PAST = np.zeros(0, np.float32)
 
 # Which of the window's three voices speak in each class.
 _VOICES = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32)
 _ORDERS = np.array(list(permutations(range(3))))
 CLASSES = len(_VOICES)
-_FRAME_SAMPLES = 270
+FRAME_SAMPLES = 270
 _FIELD_SAMPLES = 991
 
-WINDOW_TICKS = 50
+WINDOW_TICKS = 60
 STEP_TICKS = 5
+# Between whole windows the network goes on from its past, and hears only this much. It has three voices to
+# give out and was trained on 10 s, so it cannot go on for long.
+_TAIL_TICKS, _RENEWAL_TICKS = 10, 25
 _REWRITTEN_TICKS = 35  # Nearer to a window's start, earlier windows knew better.
+_OVERLAP = 0.4  # The network misses far more overlap than it invents.
 _TRUST = 0.7  # against the built-in speech detector
 
 
 def frame_count(samples: int) -> int:
-    return (samples - _FIELD_SAMPLES) // _FRAME_SAMPLES + 1
+    return (samples - _FIELD_SAMPLES) // FRAME_SAMPLES + 1
 
 
 class Segmenter:
-    """Runs the network on the latest window every `STEP_TICKS`, unless the room is quiet."""
+    """Runs the network every `STEP_TICKS`, unless the room is quiet."""
 
     def __init__(self, network: Segmentation, recent: Recent) -> None:
         self._network, self._recent = network, recent
         self._built_in = np.zeros(_REWRITTEN_TICKS, np.float32)
         self._heard = np.zeros(_REWRITTEN_TICKS, np.float32)
         self._new_numbers = count(1)
+        self._classes = np.zeros((0, CLASSES), np.float32)  # since the last whole window's start
+        self._past, self._ran, self._renewed = NO_PAST, 0, 0
 
     def step(self, speech: Floats) -> bool:
         """Merge the built-in detector's latest `speech` with the network's. Returns whether that ran."""
@@ -53,16 +63,28 @@ class Segmenter:
         return bool(due)
 
     def _listen(self) -> None:
-        recent = self._recent
-        start = max(recent.now - WINDOW_TICKS, 0)  # A shorter window does better than a padded one.
-        classes = _by_tick(np.exp(self._network(recent.samples.span(start).ravel())), recent.now - start)
+        recent, fresh = self._recent, min(self._run(), _REWRITTEN_TICKS)
+        classes = self._classes[-WINDOW_TICKS:]
+        start = recent.now - len(classes)
         active, voices = classes @ _VOICES, recent.voices.span(start)
         numbers = self._numbers(active, voices, recent.speech.span(start) * recent.segmented.span(start))
-        pairs = _follow(active, classes[:, 4:].sum(axis=1) > SPEECH)
-        fresh = min(len(classes), _REWRITTEN_TICKS)
+        pairs = _follow(active, classes[:, 4:].sum(axis=1) > _OVERLAP)
         voices[-fresh:] = np.append(numbers, 0)[pairs[-fresh:]]
         self._heard[-fresh:] = 1 - classes[-fresh:, 0]
         recent.segmented.span(recent.now - fresh)[:] = True
+
+    def _run(self) -> int:
+        """Bring the classes up to now. Returns how many ticks the network has heard."""
+        now = self._recent.now
+        goes_on = len(self._past) and now == self._ran + STEP_TICKS and now < self._renewed + _RENEWAL_TICKS
+        if goes_on and len(self._classes) > _TAIL_TICKS:
+            ticks, past, kept = _TAIL_TICKS, self._past, self._classes[: STEP_TICKS - _TAIL_TICKS]
+        else:  # A shorter window does better than a padded one.
+            ticks, past, kept, self._renewed = min(now, WINDOW_TICKS), NO_PAST, self._classes[:0], now
+        samples = self._recent.samples.span(now - ticks).ravel()
+        frames, self._past = self._network(samples, past, (ticks + STEP_TICKS - _TAIL_TICKS) * TICK_SAMPLES)
+        self._classes, self._ran = np.concatenate((kept, _by_tick(np.exp(frames), ticks))), now
+        return ticks
 
     def _numbers(self, active: Floats, voices: np.ndarray, speech: Floats) -> list[int]:
         """For each voice of the window [ticks, 3], the number that its speech had before, or a new one."""
@@ -78,7 +100,7 @@ class Segmenter:
 
 def _by_tick(frames: Floats, ticks: int) -> Floats:
     """The mean [ticks, CLASSES] of the frames whose middles lie in each tick."""
-    middles = np.arange(len(frames)) * _FRAME_SAMPLES + _FIELD_SAMPLES // 2
+    middles = np.arange(len(frames)) * FRAME_SAMPLES + _FIELD_SAMPLES // 2
     firsts = np.searchsorted(middles, np.arange(ticks) * TICK_SAMPLES)
     sums = np.add.reduceat(frames, firsts)
     return np.asarray(sums / sums.sum(axis=1, keepdims=True))

@@ -15,7 +15,7 @@ Arrays = dict[str, np.ndarray]
 """A lean network. An empty one says that its source has to be used as it is."""
 
 # Goes up whenever the same source would give another lean network.
-RECIPE = 1
+RECIPE = 2
 _KEPT_FILES = 8
 _MOST_SECONDS = 120
 

@@ -65,10 +65,16 @@ class Graph:
 
     def add(self, operator: str, *inputs: str | np.ndarray | np.generic, **attributes: Any) -> str:
         """Append a node, whose `inputs` are names or constants. Returns the name of its output."""
+        return self.several(1, operator, *inputs, **attributes)[0]
+
+    def several(
+        self, count: int, operator: str, *inputs: str | np.ndarray | np.generic, **attributes: Any
+    ) -> list[str]:
+        """The same for a node with `count` outputs."""
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-        output = f"n{len(self._nodes)}"
-        self._nodes.append(onnx.helper.make_node(operator, names, [output], **attributes))
-        return output
+        outputs = [f"n{len(self._nodes)}.{index}" for index in range(count)]
+        self._nodes.append(onnx.helper.make_node(operator, names, outputs, **attributes))
+        return outputs
 
     def convolve(self, source: Tensor, layer: Filter, coding: Coding, **geometry: Any) -> Tensor:
         """Results beyond `coding` are clipped, so one that starts at 0 is a ReLU. Padding has the level 0."""
@@ -98,8 +104,8 @@ class Graph:
         )
         return Tensor(name, coding)
 
-    def model(self, inputs: list[onnx.ValueInfoProto], output: str) -> onnx.ModelProto:
-        outputs = [onnx.helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, None)]
+    def model(self, inputs: list[onnx.ValueInfoProto], *names: str) -> onnx.ModelProto:
+        outputs = [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in names]
         return onnx.helper.make_model(
             onnx.helper.make_graph(self._nodes, "lean", inputs, outputs, self._constants),
             opset_imports=[onnx.helper.make_opsetid(*each) for each in _OPSETS.items()],

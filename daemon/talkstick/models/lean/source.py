@@ -40,7 +40,7 @@ class Source:
         model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in watched)
         session = runtime.Session(model.SerializeToString())
         for each in inputs:
-            yield dict(zip(watched, session.outputs(each), strict=True))
+            yield {name: batch[0] for name, batch in zip(watched, session.outputs(each), strict=True)}
 
 
 def attribute(node: onnx.NodeProto, name: str, default: Any) -> Any:
