@@ -17,13 +17,13 @@ from talkstick.engine.kernels.score import WEIGHTS
 from talkstick.training import calibration, recordings
 
 REAL_SETS = ("real", "long")
-LEAVE_OUT_EVERY = 2  # Those of the crowd are the strangers of the names benchmark.
+LEAVE_OUT_EVERY = 8  # Those voices speak in the simulated sets that nothing is fitted on.
 
 
 def measure(corpus: Path, systems: Sequence[System], report: Report) -> None:
     """The material is that of the shipped weights, heard by the system with the most networks."""
     models = max((system.models for system in systems), key=lambda each: len(each.in_use))
-    voices = recordings.read_voices(recordings.find_voices(corpus / "crowd", LEAVE_OUT_EVERY), _quiet)
+    voices = recordings.read_voices(recordings.find_voices(corpus / "voices", LEAVE_OUT_EVERY), _quiet)
     real = recordings.read_conversations(corpus / name for name in REAL_SETS)
     material = calibration.gather(models, voices, real, np.random.default_rng(0), _quiet)
     fitted = calibration.fit(material, models.calibration)

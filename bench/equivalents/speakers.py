@@ -29,9 +29,10 @@ def _terms(a: Floats, b: Floats) -> Any:
         correction * x[s] @ y[s] / np.linalg.norm(x[s]) / np.linalg.norm(y[s])
         for s in (layout.VOICE, layout.EMBEDDING)
     ]
-    distance = np.log(((x - y)[layout.VECTOR] ** 2).mean() / both[layout.SPREAD] / (scarcity + score._DRIFT))
+    square = ((x - y)[layout.EMBEDDING.stop : DIMENSIONS] ** 2).mean()
+    distance = np.log(square / both[layout.SPREAD] / (scarcity + score._DRIFT))
     lacks = [n for at in (layout.NARROW, layout.EMPTY) for n in (min(x[at], y[at]), abs(x[at] - y[at]))]
-    return np.array([1, *cosines, distance, *lacks, both[layout.STEADY], scarcity])
+    return np.array([1, *cosines, distance, *lacks, both[layout.STEADY], scarcity**0.5, scarcity])
 
 
 def _score_pairs(rng: np.random.Generator) -> list[Pair]:
@@ -39,10 +40,10 @@ def _score_pairs(rng: np.random.Generator) -> list[Pair]:
     rows = voices + rng.standard_normal(voices.shape, np.float32)
     rows[:, layout.SPREAD :], rows[:, layout.TICKS] = rng.random((SEGMENTS, layout.SIZE - layout.SPREAD)), 1
     rows *= rng.integers(4, 20, (SEGMENTS, 1))
-    weights = np.array([-12, 20, 3, -2, -1, 2, -3, 2, -1, 2], np.float32)
+    weights = np.array([-12, 20, 3, -2, -1, 2, -3, 2, -1, 1, 2], np.float32)
     links = rng.poisson(0.05, (SEGMENTS, SEGMENTS, layout.LINKS)).astype(np.float32)
     links += links.transpose(1, 0, 2)
-    nobody, prior = np.zeros(SEGMENTS, np.int64), linkage.Prior(-1.0, 2.0, 3.0, 15.0)
+    nobody, prior = np.zeros(SEGMENTS, np.int64), linkage.Prior(-1.0, 2.0, 3.0, 15.0, 4.0)
 
     def nats(a: Floats, b: Floats) -> Any:
         *found, scarcity = _terms(a, b)
@@ -54,6 +55,10 @@ def _score_pairs(rng: np.random.Generator) -> list[Pair]:
         sustained = min(rows[each, layout.SUSTAINED].sum() for each in (a, b))
         before = prior.bond * (together - apart) / (together + apart + own + 1)
         before += prior.offset + prior.rarity / (1 + sustained / prior.ticks)
+        less, more = sorted((rows[each].sum(axis=0) for each in (a, b)), key=lambda each: each[layout.TICKS])
+        before += prior.murmur * np.subtract(
+            *(each[layout.SPOKEN] / each[layout.TICKS] for each in (more, less))
+        )
         return before + nats(rows[a].sum(axis=0), rows[b].sum(axis=0))
 
     def clusters() -> Any:

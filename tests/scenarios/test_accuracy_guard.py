@@ -19,8 +19,6 @@ CEILINGS = {
     Configuration.BUILT_IN: {"rooms": 32, "calls": 12, "real": 35},
     Configuration.NETWORKS: {"rooms": 16, "calls": 12, "real": 29},
 }
-# Two excerpts lie over their ceiling. That is reported, and they may not get worse than this.
-OVER = {(Configuration.BUILT_IN, "real"): 37, (Configuration.NETWORKS, "rooms"): 17}
 
 
 def error(system, corpus, names, delay=LIVE):
@@ -40,10 +38,7 @@ def baselines(tmp_path_factory):
 
 @pytest.mark.parametrize("name", EXCERPTS)
 def test_the_error_stays_under_its_ceiling(system, corpus, name):
-    found, ceiling = error(system, corpus, [name]), CEILINGS[system.configuration][name]
-    assert found <= OVER.get((system.configuration, name), ceiling)
-    if found > ceiling:
-        pytest.xfail(f"{found:.1f} % is over the ceiling of {ceiling}")
+    assert error(system, corpus, [name]) <= CEILINGS[system.configuration][name]
 
 
 @pytest.mark.parametrize("name", EXCERPTS)

@@ -23,12 +23,11 @@ FOLDS = 4
 _PURITY = 0.8  # of a segment's ticks must be one person's alone
 _PAIRS = 600  # from each conversation
 _MOST_SEGMENTS = 40  # on one side of a pair
-_SIMULATED_SHARE = 0.02  # where there is real speech too: read speech, varied by rule, misleads
 _LEAST_PAIRS = 1000  # of each kind
 _RIDGE = 1e-6  # keeps the weights finite where a term never varies or separates perfectly
 # Clustering seeks out a voice's steadiest stretches, which random pairs do not show. Without the voice
-# network that would split people, so only this share of the weight is kept, and its mean stands for the rest.
-_STEADINESS_KEPT = 0.45
+# network that would split people, so only this share of the weight is kept.
+_STEADINESS_KEPT = 0.25
 _STEADINESS = TERMS.index("steadiness")
 _VOICE = TERMS.index("voice")
 
@@ -72,22 +71,20 @@ def gather(
 
 
 def fit(material: Sequence[Pairs], otherwise: Calibration) -> Calibration:
-    """The weights with the least Cllr. Those for which the `material` is not enough are as `otherwise`."""
+    """The weights with the least Cllr. Those for which the `material` is not enough are as `otherwise`.
+
+    Real and simulated speech count the same: the one shows how a person varies, the other has many people.
+    """
     same = np.concatenate([np.zeros(0, bool), *(each.same for each in material)])
     if min(same.sum(), (~same).sum()) < _LEAST_PAIRS:
         return otherwise
     real, made = (
         pooled([each for each in material if bool(each.recording) == kind]) for kind in (True, False)
     )
-    everything = pooled([real, replace(made, counts=made.counts * _SIMULATED_SHARE / (1 - _SIMULATED_SHARE))])
+    everything = pooled([real, made])
     voiceless = replace(everything, terms=everything.terms * (np.arange(len(WEIGHTS)) != _VOICE))
     with_voice = _minimise(everything) if everything.terms[:, _VOICE].any() else otherwise.with_voice
     built_in = _minimise(voiceless)
-    built_in[0] += (
-        (1 - _STEADINESS_KEPT)
-        * built_in[_STEADINESS]
-        * (everything.counts @ everything.terms[:, _STEADINESS])
-    )
     built_in[_STEADINESS] *= _STEADINESS_KEPT
     return Calibration(built_in, with_voice)
 

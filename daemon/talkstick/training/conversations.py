@@ -13,9 +13,9 @@ from talkstick.rttm import Turn
 from talkstick.training.acoustics import Rng, reverberate, speech_frames
 from talkstick.training.material import Voices
 
-_MOST_VOICES = 141
+_MOST_VOICES = 140
 _LEAST_SECONDS = 8  # of a recording, for its person to take part
-_PEOPLE = 3
+_PEOPLE = 5
 _SECONDS_EACH = 20
 _TELEPHONE = signal.butter(4, (300, 3400), "band", fs=SAMPLE_RATE, output="sos")
 _STFT = signal.ShortTimeFFT.from_window("hann", SAMPLE_RATE, WINDOW_SAMPLES, WINDOW_SAMPLES * 3 // 4)
@@ -60,17 +60,17 @@ def _converse(name: str, people: Sequence[Floats], rng: Rng) -> Conversation:
     parts, turns, now = [], [], 0
     while able := [who for who in unsaid if len(unsaid[who]) > SAMPLE_RATE // 2]:
         who = int(rng.choice(able))
-        said, unsaid[who] = np.split(unsaid[who], [int(np.exp(rng.uniform(-0.9, 1.8)) * SAMPLE_RATE)])
+        said, unsaid[who] = np.split(unsaid[who], [int(np.exp(rng.uniform(-0.7, 2.1)) * SAMPLE_RATE)])
         said = _in_another_tone(said, rng)
-        if rng.random() < 0.15:  # They move.
+        if rng.random() < 0.02:  # They move.
             seats[who] = rng.integers(2**32)
         heard = np.pad(said, (0, int(rng.uniform(0.1, 0.8) * SAMPLE_RATE)))
         heard = reverberate(heard, np.random.default_rng(seats[who]))
-        parts.append(_telephoned(heard) if rng.random() < 0.05 else heard)
+        parts.append(heard)
         turns.append(Turn(now / SAMPLE_RATE, (now + len(said)) / SAMPLE_RATE, str(who)))
         now += len(parts[-1])
     sound = _with_air(np.concatenate(parts), rng)
-    if rng.random() < 0.25:
+    if rng.random() < 0.1:
         sound[len(sound) // 2 :] = _suppressed(sound)[len(sound) // 2 :]
     return Conversation(name, _telephoned(sound) if rng.random() < 0.25 else sound, turns)
 
@@ -83,7 +83,7 @@ def _without_pauses(samples: Floats) -> Floats:
 
 def _in_another_tone(said: Floats, rng: Rng) -> Floats:
     """With more or less effort: higher, louder and brighter, or the reverse. The formants stay."""
-    effort = np.clip(rng.laplace(0, 0.7), -2, 3)
+    effort = np.clip(rng.laplace(0, 0.3), -2, 3)
     pitch = np.exp(0.1 * effort)
     spectrum = _STFT.stft(soxr.resample(said, SAMPLE_RATE * pitch, SAMPLE_RATE))
     envelope = ndimage.gaussian_filter1d(np.log(abs(spectrum) + 1e-6), 7, axis=0)

@@ -7,22 +7,24 @@ import numpy as np
 from talkstick.engine.interface import Floats, Integers
 from talkstick.engine.kernels import kernel
 from talkstick.engine.kernels.score import score
-from talkstick.engine.speakers.evidence import APART, NEAR, PLACED, SUSTAINED, TICKS, TOGETHER
+from talkstick.engine.speakers.evidence import APART, NEAR, PLACED, SPOKEN, SUSTAINED, TICKS, TOGETHER
 
 
 class Prior(NamedTuple):
     """The log odds that two clusters are one person, before their voices are compared:
 
-        offset + bond * (together - apart) / links + rarity / (1 + sustained / ticks) - hold
+        offset + bond * (together - apart) / links + rarity / (1 + sustained / ticks) + murmur * doubt - hold
 
-    `links` and `sustained` are those of the cluster that has less of them. `hold` counts only if both have
-    an id. `near` and `far` are the likelihood ratios of one place and of two.
+    `links` and `sustained` are those of the cluster that has less of them. `doubt` is how much less surely
+    the smaller cluster is speech than the larger: laughter and murmurs are, and sound like nobody's voice.
+    `hold` counts only if both have an id. `near` and `far` are the likelihood ratios of one place and of two.
     """
 
     offset: float
     bond: float
     rarity: float = 0.0
     ticks: float = 1.0
+    murmur: float = 0.0
     hold: float = 0.0
     near: float = 1.0
     far: float = 1.0
@@ -36,6 +38,10 @@ def _odds(
     all_links = together + apart + min(links[a, a, TOGETHER], links[b, b, TOGETHER])
     odds = prior.offset + prior.bond * (together - apart) / (all_links + 1)
     odds += prior.rarity / (1 + min(evidence[a, SUSTAINED], evidence[b, SUSTAINED]) / prior.ticks)
+    less, more = (a, b) if evidence[a, TICKS] < evidence[b, TICKS] else (b, a)
+    odds += prior.murmur * (
+        evidence[more, SPOKEN] / evidence[more, TICKS] - evidence[less, SPOKEN] / evidence[less, TICKS]
+    )
     if links.shape[2] > PLACED and links[a, b, PLACED] > 0:
         near, weight = links[a, b, NEAR] / links[a, b, PLACED], links[a, b, PLACED] / evidence[a, TICKS]
         odds += weight / evidence[b, TICKS] * np.log(near * prior.near + (1 - near) * prior.far)

@@ -2,7 +2,7 @@
 
     score = (w · terms) / (1 + caution · scarcity)
 
-`scarcity` is 1 / seconds, added over both sides. `weights` are w, then caution.
+`scarcity` is 1 / seconds, added over both sides, and `brevity` its root. `weights` are w, then caution.
 """
 
 import numpy as np
@@ -23,6 +23,7 @@ TERMS = (
     "both empty",
     "one empty",
     "steadiness",
+    "brevity",
 )
 WEIGHTS = (*TERMS, "caution")
 
@@ -51,8 +52,8 @@ def terms(a: Floats, b: Floats) -> tuple[float, ...]:
     """The `TERMS` of two bodies of evidence, and their scarcity.
 
     Little speech gives a noisy embedding and so a low cosine. The cosines are corrected for that, and
-    estimate what endless speech would give. The distance is between the mean vectors, against their spread
-    within a segment.
+    estimate what endless speech would give. The distance is between the mean GMM statistics, against their
+    spread within a segment.
     """
     x, y = 1 / a[TICKS], 1 / b[TICKS]
     correction, scarcity = (1 + NOISE_TICKS * x) * (1 + NOISE_TICKS * y), TICKS_PER_SECOND * (x + y)
@@ -60,13 +61,13 @@ def terms(a: Floats, b: Floats) -> tuple[float, ...]:
     voice = ab * np.sqrt(correction / (aa * bb + _TINY))
     aa, ab, bb = _products(a, b, 0, EMBEDDING_DIMENSIONS)
     embedding = ab * np.sqrt(correction / (aa * bb + _TINY))
-    cc, cd, dd = _products(a, b, EMBEDDING_DIMENSIONS, DIMENSIONS)
-    square = ((aa + cc) * x * x - 2 * (ab + cd) * x * y + (bb + dd) * y * y) / DIMENSIONS
+    aa, ab, bb = _products(a, b, EMBEDDING_DIMENSIONS, DIMENSIONS)
+    square = (aa * x * x - 2 * ab * x * y + bb * y * y) / (DIMENSIONS - EMBEDDING_DIMENSIONS)
     spread = abs(a[SPREAD] + b[SPREAD]) / (a[TICKS] + b[TICKS]) + _TINY
     distance = np.log(max(square / (spread * (scarcity + _DRIFT)), 0.05))
     narrow, empty = _both_and_one(a[NARROW] * x, b[NARROW] * y), _both_and_one(a[EMPTY] * x, b[EMPTY] * y)
     steadiness = (a[STEADY] + b[STEADY]) / (1 / x + 1 / y)
-    return 1.0, voice, embedding, distance, narrow[0], narrow[1], empty[0], empty[1], steadiness, scarcity
+    return (1.0, voice, embedding, distance, *narrow, *empty, steadiness, np.sqrt(scarcity), scarcity)
 
 
 @kernel

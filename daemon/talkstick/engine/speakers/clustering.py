@@ -12,10 +12,13 @@ from talkstick.engine.speakers.places import place_links
 # First only what surely is one person is joined, without regard to the ids that were given.
 _SURE = Prior(offset=-1.5, bond=2.0, hold=1.5)
 # Then a cluster has to earn its place: the less sustained speech it has, the more it must differ.
-_PERSON = Prior(offset=0.0, bond=_SURE.bond, rarity=5.5, ticks=15.0, hold=3.5)
-# Newcomers grow rarer, with the logarithm of all speech over the opening's. Without the voice network,
-# blends and a change of seat pass for a person more easily, so it takes more.
-_RARITY_GROWTH_WITH_VOICE, _RARITY_GROWTH, _OPENING_TICKS = 1.0, 2.0, 300
+_PERSON = Prior(offset=-0.5, bond=_SURE.bond, rarity=7.0, ticks=15.0, murmur=12.0, hold=4.5)
+# Without the voice network people sound more alike, and yet a blend passes for a person more easily.
+_PERSON_BUILT_IN = _PERSON._replace(offset=-2.4, rarity=9.7)
+_RARITY_GROWTH, _OPENING_TICKS = (
+    2.0,
+    300,
+)  # Newcomers grow rarer, with the log of all speech over the opening's.
 _FIRST = 2.0  # how much more the id counts that speech was first given than the one it has now
 _TICKS_PER_LINK = 3.0  # Speech is sustained only where segments follow each other; scattered ones are blends.
 _OPEN_TICKS = 15  # The latest turn may go on, and is given credit for this much more.
@@ -45,10 +48,9 @@ def regroup(bank: Bank, weights: Floats, place: tuple[float, float], limit: int)
     lately = summing[:, -UNPOOLED_ROWS:] @ bank.evidence[-UNPOOLED_ROWS:, SUSTAINED]
     evidence[:, SUSTAINED] = np.minimum(evidence[:, SUSTAINED], np.where(ids, np.inf, lately))
     evidence[cores[:, -1], SUSTAINED] += _OPEN_TICKS
-    growth = _RARITY_GROWTH_WITH_VOICE if has_voice(evidence) else _RARITY_GROWTH
-    prior = _PERSON._replace(
-        rarity=_PERSON.rarity + growth * float(np.log(ticks.sum() / _OPENING_TICKS)),
-        **ratios,
+    prior = _PERSON if has_voice(evidence) else _PERSON_BUILT_IN
+    prior = prior._replace(
+        rarity=prior.rarity + _RARITY_GROWTH * float(np.log(ticks.sum() / _OPENING_TICKS)), **ratios
     )
     people = _members(agglomerate(evidence, links, ids, pins, weights, prior)) @ cores
 

@@ -15,7 +15,7 @@ _DOUBT = 0.1  # Another speaker is shown at once if their posterior lacks no mor
 _PATIENCE_TICKS = 9  # and otherwise once their turn has lasted this long.
 _LEAST_TICKS = 2  # A shorter turn must be surer still, and no shorter mistake is mended.
 _CONFIRMING_TICKS = 3
-_DETOUR_TICKS = 7  # A correction that passes through another name must mend this much of the last second.
+_DETOUR_TICKS = 9  # A correction that passes through another name must mend this much of the last second.
 _RIGHT = 0.85  # of the labels that the tracker is sure of; it knows nothing of mistakes in who exists
 
 Pair = tuple[int, ...]
