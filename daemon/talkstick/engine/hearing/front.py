@@ -22,6 +22,7 @@ VOICE_SHAPE = ((4, 2, 128), (3, 1, 128), (5, 5, 320), (1, 1, EMBEDDING_DIMENSION
 
 _MUTE_TICKS = 10  # of digital zero; a noise gate closes for less between words
 _PRIMING_FRAMES = 200  # more than the speech detector looks back
+_PRIMING_GAIN = np.float32(0.1)
 # Voices are described only near what may be speech, so an empty room costs little.
 _POSSIBLE_SPEECH = 0.2
 _NEAR_TICKS = 15
@@ -62,9 +63,10 @@ class Hearing:
         power = mel_power(joined, self._front.filters)
         sounding = np.count_nonzero(samples)
         if not recent.now or (sounding and self._mute_ticks >= _MUTE_TICKS):
-            # As if it had always sounded like this: a microphone that comes on is no onset.
+            # As if it had always sounded like this, only softer: a microphone that comes on is hardly an
+            # onset, and yet a word that comes out of silence is not taken for the noise floor.
             self._leveller = Leveller()
-            self._speech(self._leveller(np.tile(power[-1], (_PRIMING_FRAMES, 1))).stacked)
+            self._speech(self._leveller(np.tile(power[-1] * _PRIMING_GAIN, (_PRIMING_FRAMES, 1))).stacked)
             power[:] = power[-1]
         frames = self._leveller(power)
         # A tick in which it has only just come on still counts as mute.
