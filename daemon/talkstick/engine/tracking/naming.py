@@ -21,7 +21,7 @@ class _Bar(NamedTuple):
     allowance: float
 
 
-_BUILT_IN, _WITH_VOICE = _Bar(EMBEDDING, 0.7, 0.0), _Bar(VOICE, 0.63, 0.25)
+_BUILT_IN, _WITH_VOICE = _Bar(EMBEDDING, 0.7, 0.0), _Bar(VOICE, 0.66, 0.35)
 # Score normalisation: the bar rises by this share of how much nearer than usual the runner-up is.
 _NORMALISATION = 0.5
 # How near the nearest of many strangers comes. It stands in for them where few people are enrolled.
