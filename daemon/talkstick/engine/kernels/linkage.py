@@ -16,7 +16,7 @@ class Prior(NamedTuple):
         offset + bond * (together - apart) / links + rarity / (1 + sustained / ticks) + murmur * doubt - hold
 
     `links` and `sustained` are those of the cluster that has less of them. `doubt` is how much less surely
-    the smaller cluster is speech than the larger: laughter and murmurs are, and sound like nobody's voice.
+    the smaller cluster is speech than the larger, as with laughter, which is unlike its owner's voice.
     `hold` counts only if both have an id. `near` and `far` are the likelihood ratios of one place and of two.
     """
 

@@ -15,10 +15,8 @@ _SURE = Prior(offset=-1.5, bond=2.0, hold=1.5)
 _PERSON = Prior(offset=-0.5, bond=_SURE.bond, rarity=7.0, ticks=15.0, murmur=12.0, hold=4.5)
 # Without the voice network people sound more alike, and yet a blend passes for a person more easily.
 _PERSON_BUILT_IN = _PERSON._replace(offset=-2.4, rarity=9.7)
-_RARITY_GROWTH, _OPENING_TICKS = (
-    2.0,
-    300,
-)  # Newcomers grow rarer, with the log of all speech over the opening's.
+# Newcomers grow rarer, with the logarithm of all speech over the opening's.
+_RARITY_GROWTH, _OPENING_TICKS = 2.0, 300
 _FIRST = 2.0  # how much more the id counts that speech was first given than the one it has now
 _TICKS_PER_LINK = 3.0  # Speech is sustained only where segments follow each other; scattered ones are blends.
 _OPEN_TICKS = 15  # The latest turn may go on, and is given credit for this much more.
