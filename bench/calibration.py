@@ -11,19 +11,19 @@ from bench.corpus import find_recordings
 from bench.measures.score import Score, pool, score
 from bench.measures.timelines import Reference
 from bench.report import Report, number, track
+from bench.simulation.voices import HELD_OUT_EVERY
 from bench.systems import System
 from talkstick.audio.files import read_all
 from talkstick.engine.kernels.score import WEIGHTS
 from talkstick.training import calibration, recordings
 
 REAL_SETS = ("real", "long")
-LEAVE_OUT_EVERY = 8  # Those voices speak in the simulated sets that nothing is fitted on.
 
 
 def measure(corpus: Path, systems: Sequence[System], report: Report) -> None:
     """The material is that of the shipped weights, heard by the system with the most networks."""
     models = max((system.models for system in systems), key=lambda each: len(each.in_use))
-    voices = recordings.read_voices(recordings.find_voices(corpus / "voices", LEAVE_OUT_EVERY), _quiet)
+    voices = recordings.read_voices(recordings.find_voices(corpus / "voices", HELD_OUT_EVERY), _quiet)
     real = recordings.read_conversations(corpus / name for name in REAL_SETS)
     material = calibration.gather(models, voices, real, np.random.default_rng(0), _quiet)
     fitted = calibration.fit(material, models.calibration)
