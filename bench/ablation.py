@@ -15,7 +15,7 @@ from talkstick.engine.interface import Floats
 
 
 def _without_glr(system: System, sound: Floats) -> Run:
-    with patch("talkstick.engine.hearing.segments.find_change", return_value=None):
+    with patch("talkstick.engine.frontend.segments.find_change", return_value=None):
         return system.hear([sound])
 
 

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from talkstick.errors import FileError
-from talkstick.rttm import Span, Turn, read_rttm, read_uem
+from talkstick.formats.rttm import Span, Turn, read_rttm, read_uem
 
 AUDIO_SUFFIXES = frozenset(
     {".wav", ".flac", ".opus", ".ogg", ".mp3", ".m4a", ".mp4", ".mkv", ".webm", ".sph"}

@@ -13,7 +13,7 @@ from bench.simulation import field
 from bench.systems import Configuration, System
 from bench.tables import with_parts
 from talkstick.audio.files import read_all
-from talkstick.rttm import Turn
+from talkstick.formats.rttm import Turn
 
 LEAST_SHORT_ANSWERS = 9
 LEAST_GUESTS = 16

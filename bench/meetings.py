@@ -28,14 +28,14 @@ from bench.service import sounds
 from bench.service.quiet import cpu_seconds
 from talkstick.audio.files import read_all
 from talkstick.engine.interface import SAMPLE_RATE, Decision, Floats, Label, Merge, Method, Revise, Voiceprint
-from talkstick.meetings.export import Format, render
-from talkstick.meetings.journal import Instalment
-from talkstick.meetings.records import Records
-from talkstick.meetings.room import SAVE_SECONDS, Room
-from talkstick.meetings.shelf import Shelf
-from talkstick.methods import create_engine, warm_up
+from talkstick.formats.export import Format, render
+from talkstick.library.engines import create_engine, warm_up
 from talkstick.models import adapter
+from talkstick.service.room import SAVE_SECONDS, Room
 from talkstick.settings import Settings
+from talkstick.storage.journal import Instalment
+from talkstick.storage.records import Records
+from talkstick.storage.shelf import Shelf
 from talkstick_protocol import ControlClient, Event, SpeakerFloor, SpeakerLabel, Timeline
 from talkstick_protocol.commands import EndMeeting
 from tests.support.daemon import Home, Listener, wait_until

@@ -13,7 +13,7 @@ from bench.cache import remembering
 from talkstick import Diarizer
 from talkstick.engine.interface import SAMPLE_RATE, Floats, Method, Voiceprint
 from talkstick.errors import ModelError
-from talkstick.methods import warm_up
+from talkstick.library.engines import warm_up
 from talkstick.models.adapter import REFERENCE_FILE, SEGMENTATION_FILE, VOICE_FILE, Models, load
 from talkstick_protocol import Event
 

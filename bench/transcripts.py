@@ -17,10 +17,10 @@ from bench.measures.timelines import Output, Reference, fold
 from bench.report import Report, percent, track
 from bench.systems import Configuration, System
 from talkstick.audio.files import read_all
-from talkstick.meetings import export
-from talkstick.transcripts.model import Json
-from talkstick.transcripts.speech import Speech
-from talkstick.transcripts.transcript import Transcript
+from talkstick.formats import export
+from talkstick.formats.transcripts.model import Json
+from talkstick.formats.transcripts.speech import Speech
+from talkstick.formats.transcripts.transcript import Transcript
 
 MEDIAN_WORD_SECONDS = 0.28
 WORD_SPREAD = 0.45

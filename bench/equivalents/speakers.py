@@ -7,10 +7,10 @@ import numpy as np
 from scipy.signal import lfilter
 
 from bench.equivalents.pair import Pair
-from talkstick.engine.hearing.front import DIMENSIONS
+from talkstick.engine.clustering import evidence as layout
+from talkstick.engine.frontend.front import DIMENSIONS
 from talkstick.engine.interface import Floats
 from talkstick.engine.kernels import hmm, levels, linkage, place, score
-from talkstick.engine.speakers import evidence as layout
 
 STEPS, SPEAKERS, SEGMENTS, CHANNELS = 20, 8, 24, 4
 

@@ -12,7 +12,7 @@ from pyannote.core import Annotation, Segment
 
 from talkstick import Diarizer
 from talkstick.engine.interface import SAMPLE_RATE, UNKNOWN, Decision, Engine
-from talkstick.rttm import Span, Turn
+from talkstick.formats.rttm import Span, Turn
 from talkstick_protocol import Event, Timeline
 
 Output = Sequence[Event] | Sequence[Decision]

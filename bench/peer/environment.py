@@ -13,8 +13,8 @@ import numpy as np
 
 from talkstick.engine.interface import Floats
 from talkstick.errors import FileError, TalkstickError
+from talkstick.formats.rttm import Turn
 from talkstick.models.adapter import SEGMENTATION_FILE, VOICE_FILE
-from talkstick.rttm import Turn
 
 RELEASE = "diart==0.9.2"
 REQUIREMENTS = Path(__file__).with_name("requirements.txt")

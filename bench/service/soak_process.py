@@ -16,9 +16,9 @@ import talkstick.cli
 import talkstick.service.daemon  # noqa: F401 (their memory counts)
 from bench.service.memory import peak_mb, resident_mb
 from talkstick.engine.interface import SAMPLE_RATE, Floats, Method
-from talkstick.meetings.room import Room
-from talkstick.methods import create_engine
+from talkstick.library.engines import create_engine
 from talkstick.models import adapter
+from talkstick.service.room import Room
 from talkstick.service.settle import settle
 from talkstick.settings import Settings
 from talkstick_protocol import Event, MeetingStart, SpeakerLabel, encode

@@ -19,7 +19,7 @@ from bench.corpus import REMOTE_PREFIX, Recording, write_rttm
 from bench.simulation.acoustics import SPEECH_RMS
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.errors import FileError
-from talkstick.rttm import Turn, read_rttm
+from talkstick.formats.rttm import Turn, read_rttm
 
 SECONDS = 300
 POSTURES = 4

@@ -17,7 +17,7 @@ from bench.simulation.script import LIVELY, ORDERLY, improvise
 from bench.simulation.voices import Speech, Voice, held_out_voices, strangers
 from talkstick.audio.files import read_all
 from talkstick.engine.interface import SAMPLE_RATE, Floats
-from talkstick.rttm import Turn
+from talkstick.formats.rttm import Turn
 
 ENROLMENT_SECONDS = 15
 SHORTEST_BYSTANDER_SECONDS = 11.0

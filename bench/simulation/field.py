@@ -21,7 +21,7 @@ from bench.corpus import Recording, write_rttm
 from bench.simulation.acoustics import SPEECH_RMS, TELEPHONE_FILTER
 from talkstick.engine.interface import SAMPLE_RATE
 from talkstick.errors import FileError
-from talkstick.rttm import Turn, read_rttm
+from talkstick.formats.rttm import Turn, read_rttm
 
 Sound = np.ndarray
 Person = tuple[str, str]  # A meeting of the corpus's `rooms`, and someone in it.

@@ -14,7 +14,7 @@ from bench.simulation.script import LIVELY, ORDERLY, TELEPHONE, improvise
 from bench.simulation.voices import Voice, held_out_voices
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.errors import FileError
-from talkstick.rttm import Turn
+from talkstick.formats.rttm import Turn
 
 LONGEST_SECONDS = 230.0
 # A voice with this much recorded can carry a meeting; one with less is a guest.

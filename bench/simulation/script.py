@@ -8,7 +8,7 @@ import numpy as np
 
 from bench.simulation.voices import Voice
 from talkstick.engine.interface import SAMPLE_RATE, Floats
-from talkstick.rttm import Turn
+from talkstick.formats.rttm import Turn
 
 OPENING_SECONDS = 0.5
 SHORTEST_TURN_SECONDS = 0.3

@@ -13,12 +13,12 @@ __all__ = ["Diarizer", "TalkstickError", "__version__", "diarize"]
 
 if TYPE_CHECKING:
     from talkstick.errors import TalkstickError
-    from talkstick.meetings.diarizer import Diarizer
-    from talkstick.meetings.library import diarize
+    from talkstick.library.diarizer import Diarizer
+    from talkstick.library.recordings import diarize
 
     __version__: str
 else:
-    _HOMES = {"Diarizer": "meetings.diarizer", "diarize": "meetings.library", "TalkstickError": "errors"}
+    _HOMES = {"Diarizer": "library.diarizer", "diarize": "library.recordings", "TalkstickError": "errors"}
 
     def __getattr__(name: str) -> object:
         """Every command imports this package, and most need neither NumPy nor the engine."""

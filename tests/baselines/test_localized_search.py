@@ -3,7 +3,7 @@ import pytest
 
 from talkstick.baselines.localized_search import LONGEST_SEGMENT_FRAMES, ChangeDetector
 from talkstick.baselines.reference_set import ReferenceSet
-from talkstick.engine.hearing.gmm import Gmm
+from talkstick.engine.frontend.gmm import Gmm
 from talkstick.engine.interface import UNKNOWN
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from bench.cache import RememberedNetwork, rendered
 from bench.corpus import write_rttm
-from talkstick.rttm import Turn
+from talkstick.formats.rttm import Turn
 
 
 class Network:

@@ -8,7 +8,7 @@ from bench.measures.score import score
 from bench.measures.sides import Sides, wrong_side
 from bench.measures.timelines import Reference
 from talkstick.engine.interface import Label, Origin
-from talkstick.rttm import Turn
+from talkstick.formats.rttm import Turn
 
 CALL = Reference([Turn(0, 10, "ann"), Turn(8, 20, "remote-bob")], 22)
 TURNS = Reference([Turn(6 * n, 6 * n + 6, "ab"[n % 2]) for n in range(6)], 36)

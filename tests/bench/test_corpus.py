@@ -2,7 +2,7 @@ import pytest
 
 from bench.corpus import Recording, find_sets, select
 from talkstick.errors import FileError
-from talkstick.rttm import Turn, read_rttm, read_uem
+from talkstick.formats.rttm import Turn, read_rttm, read_uem
 
 RTTM = "SPEAKER m 1 0.50 2.00 <NA> <NA> Zoë <NA> <NA>\nSPEAKER m 1 3.00 1.25 <NA> <NA> bob <NA> <NA>\n"
 TURNS = [Turn(0.5, 2.5, "Zoë"), Turn(3, 4.25, "bob")]

@@ -5,8 +5,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from talkstick.meetings.records import Records
 from talkstick.settings import Settings
+from talkstick.storage.records import Records
 from talkstick_protocol import ControlClient
 from tests.display.looking import SCREENS, give_name, resize, unreadable
 from tests.meetings.stage import Stage

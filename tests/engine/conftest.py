@@ -1,6 +1,6 @@
 import pytest
 
-from talkstick.rttm import read_rttm
+from talkstick.formats.rttm import read_rttm
 from tests.support import rooms
 
 

@@ -21,7 +21,7 @@ from talkstick.engine.interface import (
     Method,
     Revise,
 )
-from talkstick.methods import create_engine
+from talkstick.library.engines import create_engine
 
 
 def run(models, blocks, **options):

@@ -4,7 +4,7 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 from sklearn.mixture import GaussianMixture
 
-from talkstick.engine.hearing.gmm import Gmm
+from talkstick.engine.frontend.gmm import Gmm
 from talkstick.engine.kernels import glr
 
 

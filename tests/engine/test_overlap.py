@@ -5,9 +5,9 @@ import pytest
 
 from bench.corpus import Recording
 from bench.measures.timelines import fold
-from talkstick.engine.hearing.listener import Listener, all_segments
+from talkstick.engine.frontend.listener import Listener, all_segments
 from talkstick.engine.interface import SAMPLE_RATE, Label, Method
-from talkstick.methods import create_engine
+from talkstick.library.engines import create_engine
 from talkstick.models import adapter
 
 ALONE_SECONDS, BOTH_SECONDS = 7, 4

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from talkstick.engine.hearing import change
-from talkstick.engine.hearing.convnet import Stream
-from talkstick.engine.hearing.recent import Track
+from talkstick.engine.frontend import change
+from talkstick.engine.frontend.convnet import Stream
+from talkstick.engine.frontend.recent import Track
 from talkstick.training import descent
 
 SHAPE = ((4, 2, 6), (3, 1, 5), (5, 5, 4))

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from talkstick.engine.hearing.front import DIMENSIONS
-from talkstick.engine.hearing.segments import Segment
-from talkstick.engine.speakers import bank, reviewer
-from talkstick.engine.speakers.evidence import TICKS, gather
-from talkstick.engine.speakers.ids import Ids
+from talkstick.engine.clustering import bank, reviewer
+from talkstick.engine.clustering.evidence import TICKS, gather
+from talkstick.engine.clustering.ids import Ids
+from talkstick.engine.frontend.front import DIMENSIONS
+from talkstick.engine.frontend.segments import Segment
 
 LENGTH = 15
 

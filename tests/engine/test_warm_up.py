@@ -8,7 +8,7 @@ import pytest
 from numba.core.dispatcher import Dispatcher
 
 from talkstick.engine.interface import Method
-from talkstick.methods import create_engine, warm_up
+from talkstick.library.engines import create_engine, warm_up
 
 
 def compiled():

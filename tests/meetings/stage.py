@@ -3,7 +3,7 @@
 import numpy as np
 
 from talkstick.engine.interface import Label
-from talkstick.meetings.room import Room
+from talkstick.service.room import Room
 from talkstick.settings import Settings
 
 

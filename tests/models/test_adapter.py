@@ -7,7 +7,7 @@ import pytest
 
 from talkstick.engine.interface import SAMPLE_RATE, Label, Method
 from talkstick.errors import ModelError
-from talkstick.methods import create_engine
+from talkstick.library.engines import create_engine
 from talkstick.models import adapter, reference
 from talkstick.models.adapter import BUILT_IN, REFERENCE_FILE, SEGMENTATION_FILE, VOICE_FILE
 from talkstick.training.train import train

@@ -5,9 +5,9 @@ import onnx
 import pytest
 
 from talkstick.audio.files import read_all
-from talkstick.engine.hearing.segmentation import FRAME_SAMPLES, NO_PAST
+from talkstick.engine.clustering.evidence import VOICE_DIMENSIONS
+from talkstick.engine.frontend.segmentation import FRAME_SAMPLES, NO_PAST
 from talkstick.engine.interface import SAMPLE_RATE
-from talkstick.engine.speakers.evidence import VOICE_DIMENSIONS
 from talkstick.models.filter_bank import filter_bank
 from talkstick.models.lean import cache
 from talkstick.models.networks import SegmentationNetwork, VoiceNetwork

@@ -14,7 +14,7 @@ from pyannote.metrics.diarization import DiarizationErrorRate
 
 from bench.measures.timelines import annotate
 from talkstick.audio.files import stated_seconds
-from talkstick.rttm import read_rttm
+from talkstick.formats.rttm import read_rttm
 from tests.support.daemon import PATIENCE_SECONDS, Listener
 from tests.support.scripted_room import ScriptedRoom
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from talkstick.engine.interface import SAMPLE_RATE
-from talkstick.rttm import read_rttm
+from talkstick.formats.rttm import read_rttm
 
 
 @pytest.fixture(scope="session")

@@ -12,11 +12,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from talkstick.database import writing
 from talkstick.engine.interface import SAMPLE_RATE, Voiceprint
 from talkstick.errors import FileError, SettingsError
 from talkstick.people.schema import PEOPLE
 from talkstick.people.store import MODEL_SETS_KEPT, PeopleStore, clean_name
+from talkstick.storage.database import writing
 from tests.support.disk import small_disk
 
 
@@ -170,7 +170,7 @@ def test_the_stamp_changes_with_the_people_only(store):
 KILLED_IN_MID_WRITE = """
 import os, signal, sys
 from pathlib import Path
-from talkstick.database import writing
+from talkstick.storage.database import writing
 from talkstick.people.schema import PEOPLE
 with writing(PEOPLE, Path(sys.argv[1])) as database:
     database.execute("DELETE FROM people")

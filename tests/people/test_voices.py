@@ -8,7 +8,7 @@ from bench.measures.timelines import fold
 from bench.simulation.enrolments import Trials
 from talkstick.engine.interface import SAMPLE_RATE, Method, Name
 from talkstick.errors import FileError
-from talkstick.methods import create_engine
+from talkstick.library.engines import create_engine
 from talkstick.people.store import PeopleStore
 from talkstick.people.voices import enrol, voiceprints
 

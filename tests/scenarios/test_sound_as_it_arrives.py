@@ -16,7 +16,7 @@ from bench.simulation.voices import FRAME_SAMPLES, frame_levels
 from talkstick.audio.files import read_all
 from talkstick.engine.interface import SAMPLE_RATE
 from talkstick.errors import FileError
-from talkstick.rttm import read_rttm
+from talkstick.formats.rttm import read_rttm
 from talkstick_protocol import SpeakerLabel
 from tests.scenarios.outcome import FINAL, LIVE, assert_told_apart, hear
 

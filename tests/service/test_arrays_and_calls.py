@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from talkstick.engine.interface import SAMPLE_RATE
-from talkstick.rttm import read_rttm
+from talkstick.formats.rttm import read_rttm
 from tests.service.test_end_to_end import hear, main_speaker
 from tests.support import rooms
 from tests.support.daemon import wait_until

@@ -76,7 +76,7 @@ def test_a_meeting_survives_small_talk_a_crash_and_a_reboot(home, listener, demo
 
 FAULTY_TASKS = """
 from talkstick.cli import main
-from talkstick.meetings.room import Room
+from talkstick.service.room import Room
 def fail(*_): raise RuntimeError("the task was made to fail")
 Room.recognise = Room.correct = fail
 main()

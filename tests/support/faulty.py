@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from talkstick.cli import main
-from talkstick.meetings.room import Room
+from talkstick.service.room import Room
 from talkstick_protocol import Event
 
 _feed = Room.feed

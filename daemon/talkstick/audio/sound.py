@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from talkstick.audio.channels import Wiring
-from talkstick.engine.hearing.downmix import Downmix
+from talkstick.engine.frontend.downmix import Downmix
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 
 # The far end is audible above -60 dBFS, and its echo may be in the room for this long.

@@ -10,7 +10,7 @@ from talkstick.baselines.live_labels import LiveLabels
 from talkstick.baselines.localized_search import SHIFT_FRAMES, ChangeDetector, Segment
 from talkstick.baselines.mel_cepstra import Frames, MelCepstra
 from talkstick.baselines.reference_set import ReferenceSet
-from talkstick.engine.hearing.gmm import Gmm
+from talkstick.engine.frontend.gmm import Gmm
 from talkstick.engine.interface import SAMPLE_RATE, Change, Decision, Floats, Voiceprint
 from talkstick.engine.steps import Steps
 

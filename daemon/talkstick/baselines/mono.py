@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Protocol
 
-from talkstick.engine.hearing.downmix import Downmix
+from talkstick.engine.frontend.downmix import Downmix
 from talkstick.engine.interface import SAMPLE_RATE, Decision, Floats, Merge, Revise, Voiceprint
 
 

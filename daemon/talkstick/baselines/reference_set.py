@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from talkstick.engine.hearing.gmm import Gmm
+from talkstick.engine.frontend.gmm import Gmm
 from talkstick.engine.interface import UNKNOWN, Floats
 
 # Left open by the paper; see docs/baselines.md.

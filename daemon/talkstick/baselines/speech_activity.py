@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from talkstick.baselines.framing import SILENCE_DB
 from talkstick.baselines.plp import DIMENSIONS, deltas
-from talkstick.engine.hearing.gmm import Gmm
+from talkstick.engine.frontend.gmm import Gmm
 from talkstick.engine.interface import Doubles, Floats
 from talkstick.engine.kernels import kernel
 

@@ -9,7 +9,7 @@ from talkstick.baselines import bic
 from talkstick.baselines.framing import FRAMES_PER_SECOND, Framer
 from talkstick.baselines.plp import WINDOW_SECONDS, plp_and_energy
 from talkstick.baselines.speech_activity import speech_regions
-from talkstick.engine.hearing.gmm import Gmm
+from talkstick.engine.frontend.gmm import Gmm
 from talkstick.engine.interface import SAMPLE_RATE, Change, Decision, Floats, Revise, Voiceprint
 from talkstick.engine.kernels.glr import moments
 

@@ -60,7 +60,7 @@ def file(
     """Find who speaks when in a recording. An OUT of - is standard output."""
     from talkstick.audio.files import stated_seconds
     from talkstick.audio.recording import read
-    from talkstick.meetings.export import Format, render
+    from talkstick.formats.export import Format, render
 
     # The channels and far end in the settings are those of the room's microphone, not of this recording.
     settings = load_settings(
@@ -98,8 +98,8 @@ def file(
 def _diarize(
     settings: Settings, sounds: Iterable["Sound"], write_event: Callable[[str], None] | None
 ) -> Record:
-    from talkstick.meetings.diarizer import Diarizer
-    from talkstick.meetings.library import hear
+    from talkstick.library.diarizer import Diarizer
+    from talkstick.library.recordings import hear
     from talkstick.models import adapter
     from talkstick.people.store import PeopleStore
     from talkstick.people.voices import voiceprints
@@ -161,7 +161,7 @@ def _reporting(
 
 
 def _summarise(record: Record) -> None:
-    from talkstick.meetings.export import speaker_turns
+    from talkstick.formats.export import speaker_turns
 
     if not record.roster:
         typer.echo(f"No speaker was found in {clock(record.seconds)}.")

@@ -9,7 +9,7 @@ import typer
 from talkstick.cli.common import ConfigOption, JsonOption, clock, control_client, print_table, printable
 from talkstick.cli.outputs import STANDARD_OUTPUT, output
 from talkstick.errors import SettingsError
-from talkstick.meetings.export import Format, render
+from talkstick.formats.export import Format, render
 from talkstick_protocol import Summary
 from talkstick_protocol.commands import (
     NEW_SPEAKER,

@@ -58,7 +58,7 @@ def rename(name: Name, new_name: str, config: ConfigOption = None) -> None:
     if daemon := keeper(settings):
         daemon.do(command)
     else:
-        from talkstick.meetings.forgetting import rename_directly
+        from talkstick.people.forgetting import rename_directly
 
         rename_directly(settings, name, new_name)
     typer.echo(printable(f"{command.name} is now {command.new_name}."))
@@ -71,7 +71,7 @@ def forget(name: Name, config: ConfigOption = None) -> None:
     if daemon := keeper(settings):
         daemon.do(command)
     else:
-        from talkstick.meetings.forgetting import forget_directly
+        from talkstick.people.forgetting import forget_directly
 
         forget_directly(settings, name)
     typer.echo(printable(f"{command.name} is forgotten."))

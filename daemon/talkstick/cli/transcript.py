@@ -10,7 +10,7 @@ import typer
 
 from talkstick.cli.outputs import STANDARD_OUTPUT, output
 from talkstick.errors import FileError, SettingsError
-from talkstick.transcripts import Format
+from talkstick.formats.transcripts import Format
 from talkstick_protocol import UNKNOWN
 
 LARGEST_MEGABYTES = 100
@@ -38,8 +38,8 @@ def transcript(
     ] = None,
 ) -> None:
     """Put a meeting's speakers on a transcript of it."""
-    from talkstick.transcripts.speech import Speech
-    from talkstick.transcripts.transcript import Transcript
+    from talkstick.formats.transcripts.speech import Speech
+    from talkstick.formats.transcripts.transcript import Transcript
 
     if not math.isfinite(offset):
         raise SettingsError(f"--offset: {offset} is not a number of seconds.")

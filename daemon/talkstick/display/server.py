@@ -13,7 +13,7 @@ from aiohttp import WSCloseCode, WSMsgType, web
 from pydantic import ValidationError
 
 from talkstick.errors import EndpointError
-from talkstick.meetings.export import MEDIA_TYPES, Format, render
+from talkstick.formats.export import MEDIA_TYPES, Format, render
 from talkstick_protocol import ProtocolError, Record, UnreachableError, commands
 from talkstick_protocol.control import parse_command
 from talkstick_protocol.errors import first_fault

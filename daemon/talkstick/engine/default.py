@@ -4,18 +4,18 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from talkstick.engine.hearing.echo import Echo
-from talkstick.engine.hearing.features import TICK_SAMPLES, TICKS_PER_SECOND
-from talkstick.engine.hearing.front import FrontEnd
-from talkstick.engine.hearing.listener import Listener
-from talkstick.engine.hearing.microphones import Microphones
-from talkstick.engine.hearing.recent import Heard
-from talkstick.engine.hearing.segmentation import Segmentation
-from talkstick.engine.hearing.segments import Voice
+from talkstick.engine.clustering.evidence import Calibration
+from talkstick.engine.clustering.ids import Ids
+from talkstick.engine.frontend.echo import Echo
+from talkstick.engine.frontend.features import TICK_SAMPLES, TICKS_PER_SECOND
+from talkstick.engine.frontend.front import FrontEnd
+from talkstick.engine.frontend.listener import Listener
+from talkstick.engine.frontend.microphones import Microphones
+from talkstick.engine.frontend.recent import Heard
+from talkstick.engine.frontend.segmentation import Segmentation
+from talkstick.engine.frontend.segments import Voice
 from talkstick.engine.interface import SAMPLE_RATE, Decision, Floats, Label, Merge, Revise, Voiceprint
 from talkstick.engine.side import Side
-from talkstick.engine.speakers.evidence import Calibration
-from talkstick.engine.speakers.ids import Ids
 from talkstick.engine.steps import Ticks
 from talkstick.engine.tracking.roster import Roster
 from talkstick.engine.tracking.sides import Sides

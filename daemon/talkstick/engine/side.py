@@ -4,13 +4,13 @@ from collections import deque
 
 import numpy as np
 
-from talkstick.engine.hearing.features import TICKS_PER_SECOND
-from talkstick.engine.hearing.listener import Listener
-from talkstick.engine.hearing.recent import KEPT_TICKS, Heard
+from talkstick.engine.clustering.evidence import Calibration
+from talkstick.engine.clustering.ids import Ids
+from talkstick.engine.clustering.reviewer import Reviewer, Speakers
+from talkstick.engine.frontend.features import TICKS_PER_SECOND
+from talkstick.engine.frontend.listener import Listener
+from talkstick.engine.frontend.recent import KEPT_TICKS, Heard
 from talkstick.engine.interface import Decision, Integers, Merge
-from talkstick.engine.speakers.evidence import Calibration
-from talkstick.engine.speakers.ids import Ids
-from talkstick.engine.speakers.reviewer import Reviewer, Speakers
 from talkstick.engine.tracking.announcer import Announcer
 from talkstick.engine.tracking.tracker import REACH_TICKS, Decoding, decode
 

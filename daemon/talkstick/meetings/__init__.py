@@ -1,1 +1,1 @@
-"""Meetings: their start and end, the events for the engine's decisions, and their records."""
+"""A meeting: the events for the decisions of the engine, corrections, names and the floor."""

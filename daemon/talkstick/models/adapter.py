@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from talkstick.engine.hearing.segmentation import Segmentation
-from talkstick.engine.hearing.segments import Voice
-from talkstick.engine.speakers.evidence import Calibration
+from talkstick.engine.clustering.evidence import Calibration
+from talkstick.engine.frontend.segmentation import Segmentation
+from talkstick.engine.frontend.segments import Voice
 from talkstick.errors import ModelError
 from talkstick.models import reference
 from talkstick.models.reference import Reference

@@ -6,10 +6,10 @@ from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from talkstick.engine.hearing.segmentation import CLASSES, FRAME_SAMPLES, NO_PAST, Segmentation, frame_count
-from talkstick.engine.hearing.segments import Voice
+from talkstick.engine.clustering.evidence import VOICE_DIMENSIONS
+from talkstick.engine.frontend.segmentation import CLASSES, FRAME_SAMPLES, NO_PAST, Segmentation, frame_count
+from talkstick.engine.frontend.segments import Voice
 from talkstick.engine.interface import SAMPLE_RATE, Floats
-from talkstick.engine.speakers.evidence import VOICE_DIMENSIONS
 from talkstick.models.filter_bank import filter_bank
 from talkstick.models.lean import cache
 from talkstick.models.runtime import Session

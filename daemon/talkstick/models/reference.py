@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from talkstick.baselines import mel_cepstra, speech_activity
-from talkstick.engine.hearing import front as hearing
-from talkstick.engine.hearing.convnet import ConvNet, Layer, Shape
-from talkstick.engine.hearing.features import CEPSTRA, MEL_CHANNELS, NOISE_BANDS, WINDOW_SAMPLES
-from talkstick.engine.hearing.front import FrontEnd
-from talkstick.engine.hearing.gmm import Gmm
+from talkstick.engine.clustering.evidence import Calibration
+from talkstick.engine.frontend import front as hearing
+from talkstick.engine.frontend.convnet import ConvNet, Layer, Shape
+from talkstick.engine.frontend.features import CEPSTRA, MEL_CHANNELS, NOISE_BANDS, WINDOW_SAMPLES
+from talkstick.engine.frontend.front import FrontEnd
+from talkstick.engine.frontend.gmm import Gmm
 from talkstick.engine.interface import Floats
 from talkstick.engine.kernels.score import WEIGHTS
-from talkstick.engine.speakers.evidence import Calibration
 
 FORMAT = 2  # Format 1 has no calibration.
 LARGEST_BYTES = 50_000_000  # unpacked; a trained file has 4 MB

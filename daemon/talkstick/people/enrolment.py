@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from talkstick.engine.hearing.features import TICKS_PER_SECOND, narrow_band
-from talkstick.engine.hearing.listener import Listener, all_segments
-from talkstick.engine.hearing.segments import Segment
+from talkstick.engine.clustering.evidence import TICKS, Evidence
+from talkstick.engine.frontend.features import TICKS_PER_SECOND, narrow_band
+from talkstick.engine.frontend.listener import Listener, all_segments
+from talkstick.engine.frontend.segments import Segment
 from talkstick.engine.interface import SAMPLE_RATE, Floats, Voiceprint
 from talkstick.engine.kernels.score import score
-from talkstick.engine.speakers.evidence import TICKS, Evidence
 from talkstick.engine.tracking.naming import Namer
 from talkstick.errors import FileError
 from talkstick.models.adapter import Models

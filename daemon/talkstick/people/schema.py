@@ -1,6 +1,6 @@
 """The tables of the people store."""
 
-from talkstick.database import Schema
+from talkstick.storage.database import Schema
 
 # Ids are never reused, so a voiceprint that was being made while its person was forgotten finds no owner.
 _TABLES = (

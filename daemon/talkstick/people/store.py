@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import structlog
 
-from talkstick.database import erasing, reading, writing
 from talkstick.engine.interface import SAMPLE_RATE, Floats, Voiceprint
 from talkstick.errors import FileError, SettingsError
 from talkstick.people.schema import PEOPLE
 from talkstick.seal import is_intact, sealed
+from talkstick.storage.database import erasing, reading, writing
 from talkstick_protocol import commands
 
 # The daemon and `file --models` may use different models; neither should undo the other's work.

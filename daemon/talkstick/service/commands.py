@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from talkstick.meetings.forgetting import forget
+from talkstick.people.forgetting import forget
 from talkstick.service.enrolling import Enrolling
 from talkstick.service.meetings import Meetings
 from talkstick.service.pause import Pause

@@ -12,9 +12,7 @@ from pathlib import Path
 import structlog
 
 from talkstick.errors import TalkstickError
-from talkstick.meetings.records import Records
-from talkstick.meetings.room import Room
-from talkstick.methods import create_engine
+from talkstick.library.engines import create_engine
 from talkstick.models import adapter
 from talkstick.people.store import PeopleStore
 from talkstick.service.commands import Commands
@@ -25,9 +23,11 @@ from talkstick.service.meetings import Meetings
 from talkstick.service.notify import Systemd
 from talkstick.service.pause import Pause
 from talkstick.service.playback import Playback
+from talkstick.service.room import Room
 from talkstick.service.settle import settle
 from talkstick.service.worker import Bell, Worker
 from talkstick.settings import Settings
+from talkstick.storage.records import Records
 from talkstick.transport import control
 from talkstick.transport.keys import KeyFolder
 from talkstick.transport.publisher import Publisher

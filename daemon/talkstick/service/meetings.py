@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from talkstick.errors import SettingsError, TalkstickError
 from talkstick.meetings.meeting import Meeting
-from talkstick.meetings.records import Records
-from talkstick.meetings.shelf import summary
 from talkstick.service.worker import Worker
+from talkstick.storage.records import Records
+from talkstick.storage.shelf import summary
 from talkstick_protocol import Event, SpeakerRevise, Summary, Timeline, commands
 from talkstick_protocol.commands import SHORT_ID_CHARACTERS, Done, Exported
 

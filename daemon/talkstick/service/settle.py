@@ -4,7 +4,7 @@ import ctypes
 import gc
 
 from talkstick.engine.interface import Method
-from talkstick.methods import warm_up
+from talkstick.library.engines import warm_up
 from talkstick.models.adapter import Models
 
 

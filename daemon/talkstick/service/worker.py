@@ -14,10 +14,10 @@ import zmq
 from talkstick.audio import ring
 from talkstick.audio.sound import Sound
 from talkstick.errors import TalkstickError
-from talkstick.meetings.room import Room
 from talkstick.service.intake import Intake
 from talkstick.service.notify import Systemd
 from talkstick.service.recording import PAUSED, Recording
+from talkstick.service.room import Room
 from talkstick.service.sources import CLOSED, Condition, Source
 from talkstick.transport.publisher import Publisher
 from talkstick_protocol import Event, MeetingEnd, MeetingStart, State, Timing

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage, signal
 
-from talkstick.engine.hearing.features import DB, HOP_SAMPLES, MEL_CHANNELS, WINDOW_SAMPLES
+from talkstick.engine.frontend.features import DB, HOP_SAMPLES, MEL_CHANNELS, WINDOW_SAMPLES
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 
 Rng = np.random.Generator

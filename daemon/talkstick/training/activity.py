@@ -5,9 +5,9 @@ import numpy as np
 import optax
 from scipy import ndimage
 
-from talkstick.engine.hearing.convnet import ConvNet
-from talkstick.engine.hearing.features import DB, MEL_CHANNELS, NOISE_BANDS, TICK_FRAMES, Leveller
-from talkstick.engine.hearing.front import HINDSIGHT_TICKS, SPEECH_SHAPE
+from talkstick.engine.frontend.convnet import ConvNet
+from talkstick.engine.frontend.features import DB, MEL_CHANNELS, NOISE_BANDS, TICK_FRAMES, Leveller
+from talkstick.engine.frontend.front import HINDSIGHT_TICKS, SPEECH_SHAPE
 from talkstick.engine.interface import Floats
 from talkstick.training import acoustics, descent
 from talkstick.training.acoustics import Rng

@@ -10,8 +10,8 @@ from talkstick.baselines.kwon import STEP_SAMPLES
 from talkstick.baselines.mel_cepstra import MelCepstra
 from talkstick.baselines.plp import WINDOW_SECONDS, plp_and_energy
 from talkstick.baselines.speech_activity import decoder_features, is_digital_zero
-from talkstick.engine.hearing.features import narrow_band
-from talkstick.engine.hearing.gmm import Gmm
+from talkstick.engine.frontend.features import narrow_band
+from talkstick.engine.frontend.gmm import Gmm
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.errors import FileError
 from talkstick.training import acoustics

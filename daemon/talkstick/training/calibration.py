@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
-from talkstick.engine.hearing.features import TICKS_PER_SECOND
-from talkstick.engine.hearing.listener import Listener, all_segments
-from talkstick.engine.hearing.segments import Segment
+from talkstick.engine.clustering.evidence import Calibration
+from talkstick.engine.frontend.features import TICKS_PER_SECOND
+from talkstick.engine.frontend.listener import Listener, all_segments
+from talkstick.engine.frontend.segments import Segment
 from talkstick.engine.interface import Doubles, Floats, Integers
 from talkstick.engine.kernels.score import TERMS, WEIGHTS, terms
-from talkstick.engine.speakers.evidence import Calibration
+from talkstick.formats.rttm import Turn
 from talkstick.models.adapter import Models
-from talkstick.rttm import Turn
 from talkstick.training.acoustics import Rng
 from talkstick.training.conversations import Conversation, simulated, variants
 from talkstick.training.material import Progress, Voices

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from talkstick.engine.hearing.convnet import ConvNet, Layer, Shape
+from talkstick.engine.frontend.convnet import ConvNet, Layer, Shape
 
 Model = TypeVar("Model")
 

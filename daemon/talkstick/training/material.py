@@ -7,7 +7,7 @@ import numpy as np
 import soxr
 from scipy import ndimage
 
-from talkstick.engine.hearing.features import DB, mel_power
+from talkstick.engine.frontend.features import DB, mel_power
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.training import acoustics
 from talkstick.training.acoustics import Rng

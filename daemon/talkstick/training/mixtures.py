@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
-from talkstick.engine.hearing.gmm import Gmm
+from talkstick.engine.frontend.gmm import Gmm
 from talkstick.engine.interface import Floats
 
 _VARIANCE_FLOOR = 1e-4

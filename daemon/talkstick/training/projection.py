@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import linalg
 
-from talkstick.engine.hearing.convnet import ConvNet, Layer, Stream
-from talkstick.engine.hearing.features import TICK_FRAMES, Frames, Leveller
-from talkstick.engine.hearing.front import BLOCK_TICKS, PROJECTED_DIMENSIONS
-from talkstick.engine.hearing.gmm import Gmm
+from talkstick.engine.frontend.convnet import ConvNet, Layer, Stream
+from talkstick.engine.frontend.features import TICK_FRAMES, Frames, Leveller
+from talkstick.engine.frontend.front import BLOCK_TICKS, PROJECTED_DIMENSIONS
+from talkstick.engine.frontend.gmm import Gmm
 from talkstick.engine.interface import Floats
 from talkstick.training import acoustics
 from talkstick.training.acoustics import Rng

@@ -8,7 +8,7 @@ from pathlib import Path
 from talkstick.audio.files import read_all
 from talkstick.engine.interface import Floats
 from talkstick.errors import FileError
-from talkstick.rttm import read_rttm
+from talkstick.formats.rttm import read_rttm
 from talkstick.training.conversations import Conversation
 from talkstick.training.material import Progress, Voices
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from numpy.random import default_rng
 
-from talkstick.engine.hearing.features import mel_filters
-from talkstick.engine.hearing.front import FrontEnd
+from talkstick.engine.frontend.features import mel_filters
+from talkstick.engine.frontend.front import FrontEnd
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.errors import FileError
 from talkstick.models.reference import Reference

@@ -5,9 +5,9 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from talkstick.engine.hearing.convnet import ConvNet
-from talkstick.engine.hearing.features import MEL_CHANNELS, Frames, Leveller
-from talkstick.engine.hearing.front import EMBEDDING_DIMENSIONS, VOICE_SHAPE
+from talkstick.engine.frontend.convnet import ConvNet
+from talkstick.engine.frontend.features import MEL_CHANNELS, Frames, Leveller
+from talkstick.engine.frontend.front import EMBEDDING_DIMENSIONS, VOICE_SHAPE
 from talkstick.engine.interface import Floats
 from talkstick.training import acoustics, descent
 from talkstick.training.acoustics import Rng

@@ -12,7 +12,7 @@ from pathlib import Path
 import structlog
 
 from talkstick.errors import EndpointError, SettingsError, TalkstickError
-from talkstick.service.claim import claimed
+from talkstick.transport.claim import claimed
 from talkstick_protocol import ProtocolError
 from talkstick_protocol.commands import Command, Pause, Refusal, Reply
 from talkstick_protocol.control import TIMEOUT_SECONDS, receive_command, send

@@ -9,9 +9,9 @@ from typing import Self
 import zmq
 
 from talkstick.errors import EndpointError
-from talkstick.service.claim import claimed
 from talkstick.settings import Settings
 from talkstick.transport.access import bind_address, check_endpoint, local_endpoint
+from talkstick.transport.claim import claimed
 from talkstick.transport.control import protect
 from talkstick.transport.door import Door
 from talkstick.transport.keys import KeyFolder

@@ -9,7 +9,7 @@ from bench.measures.accuracy import Changes, Errors
 from bench.measures.score import pool, score
 from bench.measures.timelines import Reference
 from talkstick.engine.interface import Change, Label, Merge, Revise
-from talkstick.rttm import Turn
+from talkstick.formats.rttm import Turn
 
 # Ann speaks from 0 to 10 and Bob from 10 to 20; then 2 s of silence.
 TWO = Reference([Turn(0, 10, "ann"), Turn(10, 20, "bob")], 22)

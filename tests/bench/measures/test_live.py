@@ -7,7 +7,7 @@ import pytest
 from bench.measures import live
 from bench.measures.timelines import Reference
 from talkstick.engine.interface import Label
-from talkstick.rttm import Turn
+from talkstick.formats.rttm import Turn
 
 PEOPLE = {"1": "ann", "2": "bob"}
 OPENING = [Turn(0, 6, "ann"), Turn(6, 12, "bob")]

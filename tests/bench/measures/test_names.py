@@ -5,7 +5,7 @@ import pytest
 from bench.measures.names import Naming, naming
 from bench.measures.timelines import Reference
 from talkstick.engine.interface import Label, Merge, Name, Revise
-from talkstick.rttm import Turn
+from talkstick.formats.rttm import Turn
 
 # Ann has enrolled, Gus is a guest, and they overlap from 18 to 20 s.
 REFERENCE = Reference([Turn(0, 10, "Ann"), Turn(10, 20, "Gus"), Turn(18, 30, "Ann")], 30)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from talkstick.engine.clustering.evidence import APART, NEAR, PLACED, SPOKEN, SUSTAINED, TICKS, TOGETHER
 from talkstick.engine.interface import Floats, Integers
 from talkstick.engine.kernels import kernel
 from talkstick.engine.kernels.score import score
-from talkstick.engine.speakers.evidence import APART, NEAR, PLACED, SPOKEN, SUSTAINED, TICKS, TOGETHER
 
 
 class Prior(NamedTuple):

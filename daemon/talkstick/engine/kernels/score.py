@@ -7,11 +7,11 @@
 
 import numpy as np
 
-from talkstick.engine.hearing.features import TICKS_PER_SECOND
-from talkstick.engine.hearing.front import DIMENSIONS, EMBEDDING_DIMENSIONS
+from talkstick.engine.clustering.evidence import EMPTY, NARROW, SPREAD, STEADY, TICKS
+from talkstick.engine.frontend.features import TICKS_PER_SECOND
+from talkstick.engine.frontend.front import DIMENSIONS, EMBEDDING_DIMENSIONS
 from talkstick.engine.interface import Floats
 from talkstick.engine.kernels import kernel
-from talkstick.engine.speakers.evidence import EMPTY, NARROW, SPREAD, STEADY, TICKS
 
 TERMS = (
     "offset",

@@ -5,10 +5,10 @@ from itertools import groupby
 
 import numpy as np
 
-from talkstick.engine.hearing.features import TICKS_PER_SECOND
-from talkstick.engine.hearing.recent import KEPT_TICKS, Track
+from talkstick.engine.clustering.ids import STRANGER, Ids
+from talkstick.engine.frontend.features import TICKS_PER_SECOND
+from talkstick.engine.frontend.recent import KEPT_TICKS, Track
 from talkstick.engine.interface import Change, Decision, Label, Revise
-from talkstick.engine.speakers.ids import STRANGER, Ids
 from talkstick.engine.tracking.tracker import BRIDGED_TICKS, REACH_TICKS, SILENCE, Decoding, Turn
 
 _DOUBT = 0.1  # Another speaker is shown at once if their posterior lacks no more than this,

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from talkstick.engine.clustering.places import Places
 from talkstick.engine.interface import Doubles, Floats, Integers
 from talkstick.engine.kernels import kernel
-from talkstick.engine.speakers.places import Places
 
 
 class Seating(NamedTuple):

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from talkstick.engine.hearing.features import TICKS_PER_SECOND
+from talkstick.engine.clustering.ids import STRANGER, Ids
+from talkstick.engine.frontend.features import TICKS_PER_SECOND
 from talkstick.engine.interface import Change, Decision, Label, Merge, Revise
 from talkstick.engine.side import Side
-from talkstick.engine.speakers.ids import STRANGER, Ids
 from talkstick.engine.tracking.announcer import runs
 from talkstick.engine.tracking.tracker import SILENCE
 

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from talkstick.engine.hearing.features import TICKS_PER_SECOND
-from talkstick.engine.hearing.recent import SPEECH, Recent
-from talkstick.engine.hearing.segmentation import WINDOW_TICKS
-from talkstick.engine.hearing.segments import PAUSE_TICKS
+from talkstick.engine.clustering.evidence import TICKS, Calibration, gather
+from talkstick.engine.clustering.ids import STRANGER
+from talkstick.engine.clustering.reviewer import Speakers
+from talkstick.engine.frontend.features import TICKS_PER_SECOND
+from talkstick.engine.frontend.recent import SPEECH, Recent
+from talkstick.engine.frontend.segmentation import WINDOW_TICKS
+from talkstick.engine.frontend.segments import PAUSE_TICKS
 from talkstick.engine.interface import LABEL_REACH_SECONDS, Floats, Integers
 from talkstick.engine.kernels import kernel
 from talkstick.engine.kernels.hmm import Dynamics, follow
 from talkstick.engine.kernels.score import scores
-from talkstick.engine.speakers.evidence import TICKS, Calibration, gather
-from talkstick.engine.speakers.ids import STRANGER
-from talkstick.engine.speakers.reviewer import Speakers
 from talkstick.engine.tracking.seats import Bearings
 
 SILENCE = 0

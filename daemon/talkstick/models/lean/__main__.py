@@ -13,8 +13,8 @@ import soxr
 
 import talkstick
 from talkstick.audio.files import read_all
-from talkstick.engine.hearing.features import narrow_band
-from talkstick.engine.hearing.segmentation import NO_PAST
+from talkstick.engine.frontend.features import narrow_band
+from talkstick.engine.frontend.segmentation import NO_PAST
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.models.filter_bank import filter_bank
 from talkstick.models.lean import segmentation, voice

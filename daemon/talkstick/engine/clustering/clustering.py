@@ -1,0 +1,94 @@
+"""Who exists, decided afresh from the whole bank. Ids follow the clusters that hold most of their speech."""
+
+import numpy as np
+
+from talkstick.engine.clustering.bank import NOBODY, UNPOOLED_ROWS, Bank
+from talkstick.engine.clustering.evidence import SPOKEN, SUSTAINED, TICKS, TOGETHER, Evidence, has_voice
+from talkstick.engine.clustering.places import place_links
+from talkstick.engine.interface import Floats, Integers
+from talkstick.engine.kernels.linkage import Prior, agglomerate
+from talkstick.engine.kernels.score import scores
+
+# First only what surely is one person is joined, without regard to the ids that were given.
+_SURE = Prior(offset=-1.5, bond=2.0, hold=1.5)
+# Then a cluster has to earn its place: the less sustained speech it has, the more it must differ.
+_PERSON = Prior(offset=-0.5, bond=_SURE.bond, rarity=7.0, ticks=15.0, murmur=12.0, hold=4.5)
+# Without the voice network people sound more alike, and yet a blend passes for a person more easily.
+_PERSON_BUILT_IN = _PERSON._replace(offset=-2.4, rarity=9.7)
+# Newcomers grow rarer, with the logarithm of all speech over the opening's.
+_RARITY_GROWTH, _OPENING_TICKS = 2.0, 300
+_FIRST = 2.0  # how much more the id counts that speech was first given than the one it has now
+_TICKS_PER_LINK = 3.0  # Speech is sustained only where segments follow each other; scattered ones are blends.
+_OPEN_TICKS = 15  # The latest turn may go on, and is given credit for this much more.
+# A person also takes this many ticks' worth of a probability of speech above what noise and music reach.
+_LEAST_VOICE, _DOUBTFUL_SPEECH = 0.8, 0.7
+
+
+def regroup(bank: Bank, weights: Floats, place: tuple[float, float], limit: int) -> Integers:
+    """The owner of each row: an id, `NOBODY`, or for each person who is new a negative number."""
+    ticks = bank.evidence[:, TICKS]
+    links, ratios = bank.links, dict(zip(("near", "far"), place, strict=True))
+    if bank.places.size:
+        links = np.dstack((links, *place_links(bank)))
+    cores = _members(
+        agglomerate(bank.evidence, links, bank.owners, bank.pins, weights, _SURE._replace(**ratios))
+    )
+    pins = (cores * bank.pins).max(axis=1)
+    ids = _anchor(cores, bank, any_share=False)
+
+    summing = cores.astype(np.float32)
+    links = np.ascontiguousarray((summing @ links.transpose(2, 0, 1) @ summing.T).transpose(1, 2, 0))
+    evidence = summing @ bank.evidence
+    evidence[:, SUSTAINED] = np.minimum(
+        evidence[:, SUSTAINED], _TICKS_PER_LINK * (1 + links[..., TOGETHER].diagonal())
+    )
+    # Only what is said now makes a new person: among hours of speech, some always sounds like someone else.
+    lately = summing[:, -UNPOOLED_ROWS:] @ bank.evidence[-UNPOOLED_ROWS:, SUSTAINED]
+    evidence[:, SUSTAINED] = np.minimum(evidence[:, SUSTAINED], np.where(ids, np.inf, lately))
+    evidence[cores[:, -1], SUSTAINED] += _OPEN_TICKS
+    prior = _PERSON if has_voice(evidence) else _PERSON_BUILT_IN
+    prior = prior._replace(
+        rarity=prior.rarity + _RARITY_GROWTH * float(np.log(ticks.sum() / _OPENING_TICKS)), **ratios
+    )
+    people = _members(agglomerate(evidence, links, ids, pins, weights, prior)) @ cores
+
+    voiced = people @ (bank.evidence[:, SPOKEN] - _DOUBTFUL_SPEECH * ticks) >= _LEAST_VOICE
+    people = people[voiced | (people @ (ids @ cores != NOBODY))]
+    while len(people) > limit and (
+        pair := _closest(people @ bank.evidence, people @ (bank.pins != 0), weights)
+    ):
+        people[pair[0]] |= people[pair[1]]
+        people = np.delete(people, pair[1], axis=0)
+    ids = _anchor(people, bank, any_share=True)
+    return np.asarray(np.where(ids, ids, -1 - np.arange(len(ids))) @ people)
+
+
+def _members(clusters: Integers) -> np.ndarray:
+    """Which rows [clusters, rows] each cluster has."""
+    return np.asarray(np.unique(clusters)[:, None] == clusters)
+
+
+def _anchor(clusters: np.ndarray, bank: Bank, *, any_share: bool) -> Integers:
+    """Each cluster's id or 0, so that most speech keeps the id that it has, and that it had first.
+
+    Unless `any_share` will do, an id can only go to the cluster that has most of its speech.
+    """
+    ids, known = (clusters * bank.pins).max(axis=1), np.setdiff1d(bank.owners, NOBODY)
+    belongs = (bank.owners[:, None] == known) + _FIRST * (bank.first_owners[:, None] == known)
+    held = (clusters * bank.evidence[:, TICKS]) @ belongs
+    if not any_share:
+        held *= held == held.max(axis=0, initial=0)
+    held[ids != NOBODY] = held[:, np.isin(known, ids)] = 0
+    while held.any():
+        cluster, column = divmod(int(held.argmax()), len(known))
+        ids[cluster] = known[column]
+        held[cluster] = held[:, column] = 0
+    return np.asarray(ids)
+
+
+def _closest(evidence: Evidence, pinned: np.ndarray, weights: Floats) -> tuple[int, int] | None:
+    """The two clusters that are likeliest to be one person, unless users have decided on all."""
+    ticks = evidence[:, TICKS]
+    odds = scores(evidence, evidence, weights) - np.log(np.minimum.outer(ticks, ticks))
+    odds[np.outer(pinned, pinned) | np.eye(len(ticks), dtype=bool)] = -np.inf
+    return divmod(int(odds.argmax()), len(ticks)) if odds.max() > -np.inf else None

@@ -1,0 +1,56 @@
+"""All that does not depend on who is in the room: hearing, the networks, and cutting speech into segments."""
+
+from collections.abc import Iterator
+
+from talkstick.engine.frontend.features import TICK_SAMPLES
+from talkstick.engine.frontend.front import FrontEnd, Hearing
+from talkstick.engine.frontend.recent import ONLY_ECHO, Heard
+from talkstick.engine.frontend.segmentation import STEP_TICKS, WINDOW_TICKS, Segmentation, Segmenter
+from talkstick.engine.frontend.segments import Cutter, Segment, Voice
+from talkstick.engine.interface import Floats
+from talkstick.engine.steps import Steps
+
+
+class Listener:
+    def __init__(self, front: FrontEnd, segmentation: Segmentation | None, voice: Voice | None) -> None:
+        self._hearing = Hearing(front)
+        self.recent = self._hearing.recent
+        self._segmenter = Segmenter(segmentation, self.recent) if segmentation else None
+        self._cutter = Cutter(self.recent, voice)
+        self.busy = False  # whether the segmentation network ran in this tick
+
+    def hear(self, tick: Heard) -> None:
+        speech, recent = self._hearing.hear(tick.samples), self.recent
+        recent.locate(tick.samples[:0] if tick.signature is None else tick.signature)
+        recent.echo.span(recent.now - 1)[0] = tick.echo
+        echoes = recent.echo.span(recent.now - WINDOW_TICKS) == ONLY_ECHO
+        speech[echoes[-len(speech) :]] = 0
+        if self._segmenter:
+            self.busy = self._segmenter.step(speech)
+            recent.speech.span(recent.now - WINDOW_TICKS)[echoes] = 0
+        else:
+            recent.speech.span(recent.now - len(speech))[:] = speech
+
+    def skip(self, ticks: int) -> None:
+        """Let `ticks` pass after silence."""
+        self._hearing.skip(ticks)
+
+    def segment(self) -> Segment | None:
+        """The next segment, if one is complete. The two networks never run in the same tick."""
+        now = self.recent.now
+        heard = now - now % STEP_TICKS if self._segmenter else now
+        return None if self.busy else self._cutter.advance(heard)
+
+    def finish(self) -> Iterator[Segment]:
+        """The segments that are left."""
+        while segment := self._cutter.advance(self.recent.now, last=True):
+            yield segment
+
+
+def all_segments(listener: Listener, samples: Floats) -> list[Segment]:
+    """Of a whole recording."""
+    segments = []
+    for tick in Steps(TICK_SAMPLES)(samples):
+        listener.hear(Heard(tick))
+        segments.append(listener.segment())
+    return [segment for segment in (*segments, *listener.finish()) if segment]

@@ -1,0 +1,121 @@
+"""Reads the segmentation network: better speech detection, overlap, and which stretches are one voice."""
+
+from collections.abc import Callable
+from itertools import count, permutations
+
+import numpy as np
+
+from talkstick.engine.frontend.features import TICK_SAMPLES
+from talkstick.engine.frontend.recent import SPEECH, Recent
+from talkstick.engine.interface import Floats
+
+Segmentation = Callable[[Floats, Floats, int], tuple[Floats, Floats]]
+"""From samples, their past and a mark, to log-probabilities [frames, CLASSES] and the past of that mark.
+
+A past is what the network remembers of the sound before a sample. One that cannot remember gives `NO_PAST`.
+"""
+NO_PAST = np.zeros(0, np.float32)
+
+# Which of the window's three voices speak in each class.
+_VOICES = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32)
+_ORDERS = np.array(list(permutations(range(3))))
+CLASSES = len(_VOICES)
+FRAME_SAMPLES = 270
+_FIELD_SAMPLES = 991
+
+WINDOW_TICKS = 60
+STEP_TICKS = 5
+# Between whole windows the network goes on from its past, and hears only this much. It has three voices to
+# give out and was trained on 10 s, so it cannot go on for long.
+_TAIL_TICKS, _RENEWAL_TICKS = 10, 25
+_REWRITTEN_TICKS = 35  # Nearer to a window's start, earlier windows knew better.
+_OVERLAP = 0.4  # The network misses far more overlap than it invents.
+_TRUST = 0.7  # against the built-in speech detector
+
+
+def frame_count(samples: int) -> int:
+    return (samples - _FIELD_SAMPLES) // FRAME_SAMPLES + 1
+
+
+class Segmenter:
+    """Runs the network every `STEP_TICKS`, unless the room is quiet."""
+
+    def __init__(self, network: Segmentation, recent: Recent) -> None:
+        self._network, self._recent = network, recent
+        self._built_in = np.zeros(_REWRITTEN_TICKS, np.float32)
+        self._heard = np.zeros(_REWRITTEN_TICKS, np.float32)
+        self._new_numbers = count(1)
+        self._classes = np.zeros((0, CLASSES), np.float32)  # since the last whole window's start
+        self._past, self._ran, self._renewed = NO_PAST, 0, 0
+
+    def step(self, speech: Floats) -> bool:
+        """Merge the built-in detector's latest `speech` with the network's. Returns whether that ran."""
+        recent, first = self._recent, self._recent.now - _REWRITTEN_TICKS
+        self._built_in[:-1], self._heard[:-1] = self._built_in[1:], self._heard[1:]
+        self._built_in[-len(speech) :] = speech
+        before, latest = recent.voices.span(recent.now - 2)
+        latest[0] = before[0]
+        merged = recent.speech.span(first)
+        due = recent.now % STEP_TICKS == 0 and max(merged[-len(speech) :].max(), speech.max()) > SPEECH
+        if due:
+            self._listen()
+        merged[:] = self._built_in + _TRUST * recent.segmented.span(first) * (self._heard - self._built_in)
+        return bool(due)
+
+    def _listen(self) -> None:
+        recent, fresh = self._recent, min(self._run(), _REWRITTEN_TICKS)
+        classes = self._classes[-WINDOW_TICKS:]
+        start = recent.now - len(classes)
+        active, voices = classes @ _VOICES, recent.voices.span(start)
+        numbers = self._numbers(active, voices, recent.speech.span(start) * recent.segmented.span(start))
+        pairs = _follow(active, classes[:, 4:].sum(axis=1) > _OVERLAP)
+        voices[-fresh:] = np.append(numbers, 0)[pairs[-fresh:]]
+        self._heard[-fresh:] = 1 - classes[-fresh:, 0]
+        recent.segmented.span(recent.now - fresh)[:] = True
+
+    def _run(self) -> int:
+        """Bring the classes up to now. Returns how many ticks the network has heard."""
+        now = self._recent.now
+        goes_on = len(self._past) and now == self._ran + STEP_TICKS and now < self._renewed + _RENEWAL_TICKS
+        if goes_on and len(self._classes) > _TAIL_TICKS:
+            ticks, past, kept = _TAIL_TICKS, self._past, self._classes[: STEP_TICKS - _TAIL_TICKS]
+        else:  # A shorter window does better than a padded one.
+            ticks, past, kept, self._renewed = min(now, WINDOW_TICKS), NO_PAST, self._classes[:0], now
+        samples = self._recent.samples.span(now - ticks).ravel()
+        frames, self._past = self._network(samples, past, (ticks + STEP_TICKS - _TAIL_TICKS) * TICK_SAMPLES)
+        self._classes, self._ran = np.concatenate((kept, _by_tick(np.exp(frames), ticks))), now
+        return ticks
+
+    def _numbers(self, active: Floats, voices: np.ndarray, speech: Floats) -> list[int]:
+        """For each voice of the window [ticks, 3], the number that its speech had before, or a new one."""
+        known = np.append(np.setdiff1d(voices, 0), [-1, -1, -1])
+        shared = (active * speech[:, None]).T @ (voices[:, :, None] == known).any(axis=1)
+        likeliest = np.argsort(-shared.sum(axis=0), kind="stable")[:3]
+        order = likeliest[_ORDERS[shared[np.arange(3), likeliest[_ORDERS]].sum(axis=1).argmax()]]
+        return [
+            int(known[column]) if shared[voice, column] > SPEECH else next(self._new_numbers)
+            for voice, column in enumerate(order)
+        ]
+
+
+def _by_tick(frames: Floats, ticks: int) -> Floats:
+    """The mean [ticks, CLASSES] of the frames whose middles lie in each tick."""
+    middles = np.arange(len(frames)) * FRAME_SAMPLES + _FIELD_SAMPLES // 2
+    firsts = np.searchsorted(middles, np.arange(ticks) * TICK_SAMPLES)
+    sums = np.add.reduceat(frames, firsts)
+    return np.asarray(sums / sums.sum(axis=1, keepdims=True))
+
+
+def _follow(active: Floats, overlap: np.ndarray) -> np.ndarray:
+    """The main and the second voice [ticks, 2], or -1, from how likely each [ticks, 3] speaks.
+
+    The main voice stays so for as long as it speaks, and until another does.
+    """
+    ranked = np.argsort(-active, axis=1)[:, :2].tolist()
+    audible = active.max(axis=1) > SPEECH / 2
+    main, pairs = ranked[audible.argmax()][0], []
+    for (first, second), sounding, both in zip(ranked, audible.tolist(), overlap.tolist(), strict=True):
+        if sounding and not (both and main == second):
+            main = first
+        pairs.append((main, first + second - main if both and main in (first, second) else -1))
+    return np.array(pairs)

@@ -1,0 +1,1 @@
+"""The files that Talkstick reads and writes for people and for other programs."""

@@ -1,0 +1,1 @@
+"""What `import talkstick` offers: `Diarizer`, `diarize` and their arguments."""

@@ -1,0 +1,67 @@
+"""`talkstick.diarize`: a whole recording in one call."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from talkstick.audio.sound import Sound
+from talkstick.engine.interface import MOST_CHANNELS, SAMPLE_RATE, Method, Voiceprint
+from talkstick.library import arguments
+from talkstick.library.diarizer import Diarizer
+from talkstick.models.adapter import Models
+from talkstick_protocol import Event, Timeline
+
+
+def diarize(
+    audio: str | PathLike[str] | ArrayLike,
+    rate: int | None = None,
+    *,
+    far: ArrayLike | None = None,
+    models: str | PathLike[str] | Models | None = None,
+    method: str = Method.DEFAULT,
+    max_speakers: int | None = None,
+    people: str | PathLike[str] | Mapping[str, Voiceprint] | None = None,
+    room: str = "room",
+    started: datetime | None = None,
+) -> Timeline:
+    """Who spoke when in a file, or in samples at `rate`: [frames] or [frames, channels]."""
+
+    def diarizer(rate: int, channels: int) -> Diarizer:
+        return Diarizer(
+            rate,
+            channels,
+            models=models,
+            method=method,
+            max_speakers=max_speakers,
+            people=people,
+            room=room,
+            started=started,
+        )
+
+    if isinstance(audio, str | PathLike):
+        if rate is not None or far is not None:
+            raise TypeError("rate and far go with samples. A file has its own rate.")
+        from talkstick.audio.recording import read
+
+        return Timeline.of(hear(diarizer(SAMPLE_RATE, 1), read(Path(audio))))
+    samples = arguments.samples(audio, "audio")
+    if rate is None:
+        raise TypeError("Samples need their rate, as in diarize(samples, rate=48000).")
+    if samples.shape[1] > MOST_CHANNELS:
+        hint = " If it is [channels, frames], transpose it." if len(samples) <= MOST_CHANNELS else ""
+        raise ValueError(f"audio has the shape {samples.shape}: more than {MOST_CHANNELS} channels.{hint}")
+    live = diarizer(rate, samples.shape[1])
+    return Timeline.of(live.feed(samples, far) + live.finish())
+
+
+def hear(live: Diarizer, sounds: Iterable[Sound]) -> Iterator[Event]:
+    """Every event of a recording, as soon as it is decided."""
+    for sound in sounds:
+        yield from live.use_channels(sound.channels)
+        if sound.gap:
+            yield from live.skip(sound.gap)
+        yield from live.feed(sound.samples, sound.far)
+    yield from live.finish()
