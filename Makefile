@@ -74,23 +74,23 @@ bench: .venv/.dev
 
 bench-service: .venv/.dev
 	@deploy/need-packages $(MICROPHONE_PACKAGES)
-	$(BIN)/python -m bench.service $(ARGS)
+	$(BIN)/python -m bench service $(ARGS)
 
 bench-display: .venv/.dev browser
-	$(BIN)/python -m bench.display $(ARGS)
+	$(BIN)/python -m bench display $(ARGS)
 
 bench-bridge: .venv/.dev .venv/building/.unpacked
-	$(BIN)/python -m bench.bridge $(ARGS)
+	$(BIN)/python -m bench bridge $(ARGS)
 
 bench-overheads: .venv/.dev
-	$(BIN)/python -m bench.overheads $(ARGS)
+	$(BIN)/python -m bench overheads $(ARGS)
 
 bench-meetings: .venv/.dev
 	@deploy/need-packages $(MICROPHONE_PACKAGES)
-	$(BIN)/python -m bench.meetings $(ARGS)
+	$(BIN)/python -m bench meetings $(ARGS)
 
 bench-peer: .venv/.dev
-	$(BIN)/python -m bench.peer $(ARGS)
+	$(BIN)/python -m bench peer $(ARGS)
 
 install:
 	@deploy/install $(if $(filter-out no 0 false,$(SYSTEM)),--system) $(if $(filter-out no 0 false,$(DISPLAY_UNIT)),--display)

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from bench import hybrid, place
 from bench.measures.score import score
 from bench.measures.sides import Sides, wrong_side
 from bench.measures.timelines import Reference
+from bench.microphones import hybrid, place
 from talkstick.engine.interface import Label, Origin
 from talkstick.formats.rttm import Turn
 

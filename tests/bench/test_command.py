@@ -6,7 +6,7 @@ import shutil
 import pytest
 from typer.testing import CliRunner
 
-from bench.__main__ import app
+from bench.corpus_parts import app
 from bench.report import Report
 from talkstick.errors import FileError, ModelError
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bench import field
+from bench.accuracy import field
 from bench.measures.timelines import Reference
 from bench.simulation.field import recording
 from talkstick.engine.interface import Label

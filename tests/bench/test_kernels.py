@@ -3,7 +3,7 @@ from importlib import import_module
 
 from numba.extending import is_jitted
 
-from bench import equivalents
+from bench.speed import equivalents
 from talkstick.engine import kernels as package
 
 

@@ -1,4 +1,4 @@
-from bench.bridge import measure
+from bench.clients.bridge import measure
 
 
 def test_the_benchmark_runs_and_no_change_of_floor_is_lost():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bench.field import ROWS
+from bench.accuracy.field import ROWS
 
 
 @pytest.mark.parametrize(

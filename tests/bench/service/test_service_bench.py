@@ -88,7 +88,7 @@ def test_a_leaked_descriptor_and_leaked_memory_show(monkeypatch):
 
 def run(home, name, *arguments):
     """The figures by name. The exit code says whether each met its target, whatever this machine's speed."""
-    command = [sys.executable, "-m", "bench.service", "--out", home.folder, *arguments]
+    command = [sys.executable, "-m", "bench", "service", "--out", home.folder, *arguments]
     result = subprocess.run(
         command, cwd=Path(__file__).parents[3], env=home.env, capture_output=True, text=True
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench import tables
+from bench.accuracy import tables
 from bench.figures import Figure, present
 from bench.measures.accuracy import share
 from bench.measures.live import percentiles

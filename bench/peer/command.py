@@ -1,6 +1,5 @@
-"""`python -m bench.peer`: Talkstick and diart take turns on each recording, and so meet the same load."""
+"""`python -m bench peer`: Talkstick and diart take turns on each recording, and so meet the same load."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -17,11 +16,10 @@ from bench.measures.timelines import Reference, annotate
 from bench.peer import environment
 from bench.report import RESULTS_FOLDER, Report, percent, track
 from bench.systems import Configuration, System, open_systems
-from talkstick import logs, settings
+from talkstick import settings
 from talkstick.audio.files import read_all
-from talkstick.cli.common import check_models_flag, printable
+from talkstick.cli.common import check_models_flag
 from talkstick.engine.interface import SAMPLE_RATE, Method
-from talkstick.errors import TalkstickError
 
 OURS, PEER = "Talkstick", "diart"
 TARGET_SET = "real"
@@ -110,12 +108,3 @@ def _present(name: str, files: dict[str, Results], report: Report) -> None:
 def _cells(wrong: Errors, cost: Cost) -> Sequence[str]:
     parts = (share(part, wrong.total) for part in (wrong.missed, wrong.false_alarm, wrong.confusion))
     return [percent(each) for each in (wrong.rate, *parts, share(cost.cpu_seconds, cost.seconds))]
-
-
-if __name__ == "__main__":
-    logs.configure()
-    try:
-        app(prog_name="python -m bench.peer")
-    except TalkstickError as error:
-        print(f"bench: {printable(str(error))}", file=sys.stderr)
-        sys.exit(error.exit_code)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.signal import lfilter
 
-from bench.equivalents.pair import Pair
+from bench.speed.equivalents.pair import Pair
 from talkstick.engine.clustering import evidence as layout
 from talkstick.engine.frontend.front import DIMENSIONS
 from talkstick.engine.interface import Floats

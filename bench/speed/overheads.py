@@ -1,4 +1,4 @@
-"""What users wait for besides the engine: `python -m bench.overheads`.
+"""What users wait for besides the engine: `python -m bench overheads`.
 
 Each command's start, the people store at two sizes, and the publisher's cost of an event. All are CPU time.
 """
@@ -88,13 +88,13 @@ def publishing(home: Home, subscribers: int) -> Figure:
         )
 
 
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.command()
 def main(enrolled: int = 1000, out: Path = RESULTS_FOLDER) -> None:
     """The store takes 1 MB of the temporary folder for each person."""
     with Home() as home:
         figures = [*starts(home), *people(home, enrolled // 10), *people(home, enrolled)]
         figures += [publishing(home, subscribers) for subscribers in (1, 100)]
     present(Report("overheads", out), "Overheads", figures)
-
-
-if __name__ == "__main__":
-    typer.run(main)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.signal import lfilter
 from sklearn.mixture import GaussianMixture
 
-from bench.equivalents.pair import Pair
+from bench.speed.equivalents.pair import Pair
 from talkstick.baselines.speech_activity import viterbi
 from talkstick.engine.interface import Doubles, Floats
 from talkstick.engine.kernels import convolution, glr, gmm, levels

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bench import tables
+from bench.accuracy import tables
 from bench.figures import Figure, present
 from bench.measures.score import Score, score
 from bench.measures.sides import Sides, wrong_side

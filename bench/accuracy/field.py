@@ -6,12 +6,12 @@ from pathlib import Path
 
 from pyannote.core import Segment
 
+from bench.accuracy.tables import with_parts
 from bench.measures import accuracy
 from bench.measures.timelines import Output, Reference, holder, hypothesis
 from bench.report import Report, percent, track
 from bench.simulation import field
 from bench.systems import Configuration, System
-from bench.tables import with_parts
 from talkstick.audio.files import read_all
 from talkstick.formats.rttm import Turn
 

@@ -4,7 +4,7 @@
 # ///
 """Synthesise the bundled demo conversation and its reference.
 
-Run with `uv run --script bench/make_demo.py`: Piper goes into a throw-away environment.
+Run with `uv run --script bench/simulation/make_demo.py`: Piper goes into a throw-away environment.
 """
 
 import os
@@ -17,7 +17,7 @@ import soxr
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 
-FOLDER = Path(__file__).parent.parent / "daemon/talkstick/demo"
+FOLDER = Path(__file__).parents[2] / "daemon/talkstick/demo"
 REPOSITORY = "rhasspy/piper-voices"
 REVISION = "787e2bde51f316fdd6727dbe37b765f37c766413"
 VOICES = {

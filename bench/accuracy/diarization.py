@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bench import plots, tables
+from bench.accuracy import plots, tables
 from bench.corpus import Recording
 from bench.measures.live import percentiles
 from bench.measures.score import Score, pool, score
 from bench.measures.timelines import Reference
-from bench.plain import PlainPipeline
 from bench.report import Report, number, percent, track
+from bench.speed.plain import PlainPipeline
 from bench.systems import Configuration, Run, System
 from talkstick.audio.files import read_all
 from talkstick.engine.interface import SAMPLE_RATE, Method

@@ -7,8 +7,8 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from bench.equivalents import pairs
 from bench.report import Report, number, track
+from bench.speed.equivalents import pairs
 from talkstick.errors import TalkstickError
 
 TIMED_SECONDS = 0.02

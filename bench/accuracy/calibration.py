@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench import tables
+from bench.accuracy import tables
 from bench.corpus import find_recordings
 from bench.measures.score import Score, pool, score
 from bench.measures.timelines import Reference

@@ -1,7 +1,7 @@
 """Each numba kernel, and the same sum in NumPy, SciPy or scikit-learn, ready to be called on one input."""
 
-from bench.equivalents import hearing, speakers
-from bench.equivalents.pair import Pair
+from bench.speed.equivalents import hearing, speakers
+from bench.speed.equivalents.pair import Pair
 
 
 def pairs() -> list[Pair]:

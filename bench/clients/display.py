@@ -1,4 +1,4 @@
-"""`python -m bench.display`: from an event to the screen, and memory over a day. Exits with 1 on a miss.
+"""`python -m bench display`: from an event to the screen, and memory over a day. Exits with 1 on a miss.
 
 A scripted room publishes over TCP to the real `talkstick display`, and headless Chromium draws the page.
 """
@@ -222,6 +222,10 @@ def growth(samples: list[Sample]) -> list[Figure]:
     ]
 
 
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.command()
 def main(
     events: Annotated[int, typer.Option(min=0, help="Floors timed on each screen; 0 for none.")] = 500,
     hours: Annotated[float, typer.Option(min=0, help="The simulated day's length; 0 for none.")] = 24,
@@ -247,7 +251,3 @@ def main(
         met.append(present(report, f"The display's memory, {name} meeting", growth(samples)))
     if not all(met):
         sys.exit("bench: a target was missed")
-
-
-if __name__ == "__main__":
-    typer.run(main)

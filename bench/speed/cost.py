@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.plain import PlainPipeline
 from bench.report import Report, number, percent, track
 from bench.simulation import scenes
 from bench.simulation.noises import hiss
 from bench.simulation.voices import held_out_voices
+from bench.speed.plain import PlainPipeline
 from bench.systems import Configuration, System
 from talkstick.audio.files import read_all
 from talkstick.engine.interface import SAMPLE_RATE

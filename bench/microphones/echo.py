@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from bench import tables
+from bench.accuracy import tables
 from bench.figures import Figure, present
-from bench.hybrid import HYBRID_SCENES, hear
 from bench.measures.accuracy import share
 from bench.measures.timelines import Reference, fold
+from bench.microphones.hybrid import HYBRID_SCENES, hear
 from bench.report import Report, percent, track
 from bench.simulation import arrays
 from bench.simulation.calls import PLAIN, TROUBLES, Trouble, with_echo

@@ -1,4 +1,4 @@
-"""`python -m bench.meetings`: what records, the library and the daemon's own work cost, and the floor."""
+"""`python -m bench meetings`: what records, the library and the daemon's own work cost, and the floor."""
 
 import os
 import random
@@ -269,7 +269,7 @@ def _delays(events: list[Event]) -> Iterator[float]:
 
 
 CLICK_DAEMON = """
-from bench.meetings import ClickFinder
+from bench.records.meetings import ClickFinder
 from talkstick.cli import main
 from talkstick.service import daemon
 daemon.create_engine = lambda *_, **__: ClickFinder()
@@ -330,7 +330,3 @@ def _witness(microphone: VirtualMicrophone) -> Iterator[list[float]]:
         finally:
             recorder.kill()
             reader.join()
-
-
-if __name__ == "__main__":
-    app(prog_name="python -m bench.meetings")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from unittest.mock import patch
 
-from bench import tables
+from bench.accuracy import tables
 from bench.corpus import Recording
 from bench.measures.score import Score, pool, score
 from bench.measures.timelines import Reference

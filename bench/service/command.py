@@ -1,6 +1,5 @@
-"""`python -m bench.service`. It exits with 1 if a target is missed."""
+"""`python -m bench service`. It exits with 1 if a target is missed."""
 
-import signal
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -132,12 +131,3 @@ def run_soak(
 
     for kind in [meetings] if meetings else Meetings:
         run(kind)
-
-
-if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the daemon and microphone are stopped
-    try:
-        app(prog_name="python -m bench.service")
-    except TalkstickError as error:
-        print(f"bench: {error}", file=sys.stderr)
-        sys.exit(error.exit_code)

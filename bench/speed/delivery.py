@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from bench import plots
+from bench.accuracy import plots
 from bench.measures.live import percentiles
 from bench.report import Report, number, percent, track
 from bench.systems import System

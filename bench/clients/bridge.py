@@ -1,4 +1,4 @@
-"""Many simulated rooms on one bridge, each in a meeting and with keys: `python -m bench.bridge`."""
+"""Many simulated rooms on one bridge, each in a meeting and with keys: `python -m bench bridge`."""
 
 import json
 import random
@@ -151,12 +151,12 @@ def _delays(sent: list[tuple[str, str, float]], watcher: Watcher) -> list[float]
     return [timely[0] for each in waits if (timely := [wait for wait in each if 0 <= wait < FLOOR_SECONDS])]
 
 
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.command()
 def main(rooms: int = 200, seconds: float = 60.0, out: Path = RESULTS_FOLDER) -> None:
     """Measure the bridge's CPU, memory, delay and recovery, with a real mosquitto."""
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     raise typer.Exit(not present(Report("bridge", out), "One bridge", measure(rooms, seconds)))
-
-
-if __name__ == "__main__":
-    typer.run(main)

@@ -1,0 +1,1 @@
+"""The subscribers that come with Talkstick: the display and the bridge."""

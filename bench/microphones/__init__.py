@@ -1,0 +1,1 @@
+"""Arrays, seat microphones, calls and their echo."""
