@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import socket
 import tomllib
 from pathlib import Path
@@ -12,6 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from talkstick.audio.channels import SPEAKERS, far_channel, parse_channels
+from talkstick.audio.raw import Raw
 from talkstick.engine.interface import Method
 from talkstick.errors import SettingsError
 from talkstick_protocol import DEFAULT_ENDPOINT
@@ -46,6 +48,33 @@ def _far_end(value: str | None) -> str | None:
     return {"": None, "off": None, SPEAKERS: SPEAKERS}.get(text.casefold(), text)
 
 
+def _unless_off(value: str | None) -> str | None:
+    """The word "off" lets a flag or a variable undo the file's setting."""
+    text = (value or "").strip()
+    return None if text.casefold() in ("", "off") else text
+
+
+def _raw(value: str | None) -> str | None:
+    return str(Raw.parse(text)) if (text := _unless_off(value)) else None
+
+
+def _recogniser(value: str) -> str:
+    kind, _, model = (part.strip() for part in value.partition(":"))
+    if (kind.lower(), bool(model)) not in (("moonshine", False), ("whisper", True)):
+        raise ValueError("should be moonshine, whisper:NAME or whisper:FOLDER")
+    return f"whisper:{model}" if model else "moonshine"
+
+
+def _origin(value: str) -> str:
+    """As a browser writes it in the Origin header: lower case, with no path and no default port."""
+    host = r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:.]+\]"
+    given = re.fullmatch(rf"(https?)://({host})(?::(\d{{1,5}}))?/?", value.strip().lower(), re.ASCII)
+    if not given or int(given[3] or 0) > 65_535:
+        raise ValueError("should list sites as in https://panel.example.org or http://10.0.0.5:8080")
+    port = "" if given[3] in (None, {"http": "80", "https": "443"}[given[1]]) else f":{given[3]}"
+    return f"{given[1]}://{given[2]}{port}"
+
+
 def _default_control_socket() -> Path:
     if folder := os.environ.get("XDG_RUNTIME_DIR"):
         return Path(folder, APP, "control.sock")
@@ -65,11 +94,19 @@ class Settings(BaseSettings):
     device: str | None = Field(default=None, min_length=1)
     channels: Annotated[tuple[int, ...] | None, NoDecode, BeforeValidator(_channels)] = None
     far_end: Annotated[str | None, AfterValidator(_far_end)] = None
+    raw: Annotated[str | None, AfterValidator(_raw)] = None
+    geometry: Annotated[str | None, AfterValidator(_unless_off)] = None
     method: Method = Method.DEFAULT
     max_speakers: int | None = Field(default=None, ge=1)
+    floor_hold_seconds: float = Field(default=1.0, ge=0, le=600)
     meeting_silence_seconds: float = Field(default=600.0, ge=1)
     keep_record_seconds: float = Field(default=3600.0, ge=0)
     archive_days: float = Field(default=0.0, ge=0, le=36_500)
+
+    captions: bool = False
+    recogniser: Annotated[str, AfterValidator(_recogniser)] = "moonshine"
+    language: Annotated[str | None, AfterValidator(_unless_off)] = None
+    archive_words: bool = False
 
     bind: str = DEFAULT_ENDPOINT
     allow_unencrypted_network: bool = False
@@ -85,6 +122,9 @@ class Settings(BaseSettings):
     display_host: str = "127.0.0.1"
     display_port: int = Field(default=5578, ge=0, le=65_535)
     display_names: Annotated[list[str], NoDecode, BeforeValidator(_words)] = []
+    display_origins: Annotated[
+        list[Annotated[str, AfterValidator(_origin)]], NoDecode, BeforeValidator(_words)
+    ] = []
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 

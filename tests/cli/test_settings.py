@@ -86,3 +86,36 @@ def test_a_wrong_flag_or_variable_is_named(config, monkeypatch):
 def test_every_key_is_documented():
     documented = re.findall(r"^\| `(\w+)` \|", (DOCS / "configuration.md").read_text(), re.MULTILINE)
     assert sorted(documented) == sorted(Settings.model_fields)
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "meant"),
+    [
+        ("raw", " S16_LE : 48000 : 2 ", "s16le:48000:2"),
+        ("raw", "Off", None),
+        ("geometry", "off", None),
+        ("recogniser", "Whisper: /opt/Models/base", "whisper:/opt/Models/base"),
+        ("display_origins", "HTTPS://Panel.Example.org:443/", ["https://panel.example.org"]),
+        ("display_origins", "http://a:8080, http://[::1]:80", ["http://a:8080", "http://[::1]"]),
+    ],
+)
+def test_a_value_is_taken_in_the_spellings_that_people_use(config, key, typed, meant):
+    assert getattr(settings.load(**{key: typed}), key) == meant
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "remedy"),
+    [
+        ("raw", "s16le", "FORMAT:RATE:CHANNELS"),
+        ("raw", "mp3:48000:2", "one of s16le"),
+        ("raw", "s16le:48:2", "a rate from"),
+        ("raw", "s16le:48000:0", "channels"),
+        ("recogniser", "whisper", "whisper:NAME"),
+        ("display_origins", "*", "https://panel.example.org"),
+        ("display_origins", "https://a.example/page", "https://panel.example.org"),
+        ("display_origins", "https://a.example;script-src", "https://panel.example.org"),
+    ],
+)
+def test_a_value_of_the_wrong_shape_is_refused_with_the_right_one(config, key, typed, remedy):
+    with pytest.raises(SettingsError, match=remedy):
+        settings.load(**{key: typed})

@@ -30,6 +30,14 @@ ChannelsOption = Annotated[
 DeviceOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="The microphone's name, or part of it.")
 ]
+GeometryOption = Annotated[
+    str | None,
+    typer.Option(metavar="X,Y;X,Y;...", help="Each channel's position in metres, or a known array's name."),
+]
+RawOption = Annotated[
+    str | None,
+    typer.Option(metavar="FORMAT:RATE:CHANNELS", help="For a stream without a header, as in s16le:48000:2."),
+]
 ConnectOption = Annotated[
     list[str] | None,
     typer.Option(metavar="ENDPOINT", help="Where a daemon publishes; by default this machine's."),

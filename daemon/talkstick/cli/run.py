@@ -11,9 +11,11 @@ from talkstick.cli.common import (
     ChannelsOption,
     ConfigOption,
     DeviceOption,
+    GeometryOption,
     MaxSpeakersOption,
     MethodOption,
     ModelsOption,
+    RawOption,
     check_models_flag,
     load_settings,
 )
@@ -30,6 +32,11 @@ def run(
             metavar="SOURCE",
             help="Hear a call's people too: speakers (what this PC plays), an input's name, or channel:N.",
         ),
+    ] = None,
+    raw: RawOption = None,
+    geometry: GeometryOption = None,
+    captions: Annotated[
+        bool | None, typer.Option("--captions/--no-captions", help="Publish the words that are said, too.")
     ] = None,
     recording: Annotated[
         Path | None,
@@ -48,6 +55,9 @@ def run(
         device=device,
         channels=channels,
         far_end=far_end,
+        raw=raw,
+        geometry=geometry,
+        captions=captions,
         bind=bind,
         room=room,
         method=method,
