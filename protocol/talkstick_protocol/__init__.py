@@ -6,6 +6,8 @@ from .events import (
     DEFAULT_ENDPOINT,
     UNKNOWN,
     Audio,
+    Caption,
+    CaptionLine,
     ChannelLevel,
     Event,
     FarEnd,
@@ -23,6 +25,7 @@ from .events import (
     State,
     Timing,
     Turn,
+    Undoable,
 )
 from .record import Record, Summary
 from .subscriber import Curve, Feed, Loss, NoFeed, Notice, Restart, Subscriber, Unreadable
@@ -34,6 +37,8 @@ __all__ = [
     "TOPICS",
     "UNKNOWN",
     "Audio",
+    "Caption",
+    "CaptionLine",
     "ChannelLevel",
     "ControlClient",
     "Curve",
@@ -65,6 +70,7 @@ __all__ = [
     "Timeline",
     "Timing",
     "Turn",
+    "Undoable",
     "UnreachableError",
     "Unreadable",
     "decode",

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime, ConfigDict, Field
 
-from .events import Model, Seconds, State
+from .events import Model, Seconds, State, Undoable
 from .record import Record, Summary
 
 MAX_NAME_CHARACTERS = 80
@@ -70,30 +70,44 @@ class Resume(Request):
     """Open the microphone again."""
 
     command: Literal["meeting.resume"] = "meeting.resume"
+    pause: str | None = Field(default=None, max_length=64)
+    """`state.pause` as the sender saw it. If someone has paused since, the command is refused."""
 
 
-class NameSpeaker(Request):
+class Correction(Request):
+    """A change to who is who in a meeting. It is refused if one of its ids has been merged away."""
+
+    meeting: MeetingId | None = None
+    """By default the meeting in progress."""
+    seen: dict[SpeakerId, str | None] = Field(default_factory=dict, max_length=1_000)
+    """Speakers with their names as the sender saw them. If one has changed since, the command is refused."""
+
+
+class NameSpeaker(Correction):
     """Name a speaker for this meeting only; null withdraws the name."""
 
     command: Literal["meeting.name"] = "meeting.name"
     speaker: SpeakerId
     name: PersonName | None
-    meeting: MeetingId | None = None
-    """By default the meeting in progress."""
 
 
-class MergeSpeakers(Request):
+class MergeSpeakers(Correction):
     """Two ids are one person, who is `into` from now on."""
 
     command: Literal["meeting.merge"] = "meeting.merge"
     source: SpeakerId
     into: SpeakerId
-    meeting: MeetingId | None = None
-    """By default the meeting in progress."""
 
 
-class AssignStretch(Request):
-    """Give the speech from `start` to `end` to `speaker`, or the whole stretch if none was heard in it."""
+class DistinguishSpeakers(Correction):
+    """Two ids are two people, though they may have one name. The engine will not merge them."""
+
+    command: Literal["meeting.distinguish"] = "meeting.distinguish"
+    speakers: tuple[SpeakerId, SpeakerId]
+
+
+class AssignStretch(Correction):
+    """Give the speech from `start` to `end` to `speaker`. A stretch without speech is refused."""
 
     command: Literal["meeting.assign"] = "meeting.assign"
     start: Seconds
@@ -102,8 +116,16 @@ class AssignStretch(Request):
     """An id on the roster, or "new" for someone who has none yet."""
     source: SpeakerId | None = None
     """If given, only this speaker's part changes hands."""
+
+
+class Undo(Request):
+    """Take back a meeting's latest merge or assignment."""
+
+    command: Literal["meeting.undo"] = "meeting.undo"
     meeting: MeetingId | None = None
     """By default the meeting in progress."""
+    correction: str | None = Field(default=None, max_length=64)
+    """The `id` of the `undo` that the sender saw. If there is a later one, the command is refused."""
 
 
 class ListMeetings(Request):
@@ -222,7 +244,9 @@ Command = (
     | Resume
     | NameSpeaker
     | MergeSpeakers
+    | DistinguishSpeakers
     | AssignStretch
+    | Undo
     | ListMeetings
     | DeleteMeeting
     | Export
@@ -249,6 +273,8 @@ class Done(Model):
     """After an enrolment: someone else who is enrolled with what seems the same voice."""
     namesakes: tuple[str, ...] = ()
     """After a naming: the meeting's other speakers of that name, who may be the same person."""
+    undo: Undoable | None = None
+    """After a correction: what can be taken back now."""
 
 
 class Refusal(Model):
@@ -259,7 +285,8 @@ class Refusal(Model):
     exit_code: int = 1
     """What a command-line client exits with."""
     reason: str | None = None
-    """For a client with its own remedy: `name_taken`, `paused`, `busy` (with a sample) or `stopped`."""
+    """For a client with its own remedy: `name_taken`, `paused`, `busy` (with a sample), `stopped`,
+    `stale` (what the sender saw has changed) or `gone` (the meeting is not kept)."""
 
 
 class Status(Model):
@@ -276,6 +303,7 @@ class Exported(Model):
     record: Record
     message: str = ""
     """Says so if this is not the latest meeting, and none was asked for."""
+    undo: Undoable | None = None
 
 
 class Meetings(Model):
@@ -285,6 +313,8 @@ class Meetings(Model):
     meetings: tuple[Summary, ...]
     problems: tuple[str, ...] = ()
     """Why some may be missing."""
+    last: Summary | None = None
+    """Of those that are over, the one that people mean by "the last meeting": not the small talk after it."""
 
 
 class Person(Model):

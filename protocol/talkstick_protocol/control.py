@@ -144,7 +144,7 @@ class ControlClient:
     def _ask(self, command: Command, expected: type[_R]) -> _R:
         reply = self.ask(command)
         if isinstance(reply, Refusal):
-            raise RefusedError(reply.message, reply.exit_code)
+            raise RefusedError(reply.message, reply.exit_code, reply.reason)
         if not isinstance(reply, expected):
             raise ProtocolError(f"The daemon answered {command.command} with {reply.reply}.")
         return reply

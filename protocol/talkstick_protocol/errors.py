@@ -18,9 +18,11 @@ class NotRunningError(UnreachableError):
 class RefusedError(ProtocolError):
     """The daemon understood a command and declined it."""
 
-    def __init__(self, message: str, exit_code: int = 1) -> None:
+    def __init__(self, message: str, exit_code: int = 1, reason: str | None = None) -> None:
         super().__init__(message)
         self.exit_code = exit_code
+        self.reason = reason
+        """As in `Refusal`."""
 
 
 def first_fault(error: ValidationError) -> str:

@@ -2,13 +2,15 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
 DEFAULT_ENDPOINT = "tcp://127.0.0.1:5577"
 UNKNOWN = "unknown"
 
 Audio = Literal["ok", "missing", "stalled", "silent", "paused"]
 Seconds = Annotated[float, Field(ge=0)]
+Azimuth = Annotated[float | None, Field(description="Degrees from the geometry's x axis towards its y axis.")]
+Remote = Annotated[tuple[str, ...], Field(description="Those of `speakers` who are heard over the call.")]
 
 
 class Model(BaseModel):
@@ -25,6 +27,20 @@ class Turn(Model):
     start: Seconds
     end: Seconds
     speakers: tuple[str, ...]
+    remote: Remote = ()
+
+
+class CaptionLine(Model):
+    """Words that one speaker said."""
+
+    caption: int = Field(ge=0)
+    """Its number in the meeting. The parts of a caption that a revision has divided share it."""
+    speaker: str
+    start: Seconds
+    end: Seconds
+    text: str = Field(repr=False)
+    final: bool = True
+    """False while the words may still change."""
 
 
 class RosterEntry(Model):
@@ -34,9 +50,22 @@ class RosterEntry(Model):
     name: str | None = None
     seconds: Seconds
     remote: bool = False
-    """True for a voice from the far end of a call."""
+    """True for a voice that was last heard from the far end of a call."""
+    remote_seconds: Seconds = 0.0
+    """The part of `seconds` that came over the call."""
     channel: int | None = Field(default=None, ge=1)
     """The input channel, counted from 1, that is clearly this speaker's own."""
+    azimuth: Azimuth = None
+    distinct_from: tuple[str, ...] = ()
+    """The speakers who, a user has said, are other people."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_remote_seconds(cls, fields: object) -> object:
+        """In records of 0.2, all of a remote speaker's time came over the call."""
+        if isinstance(fields, dict) and fields.get("remote") is True:
+            return {"remote_seconds": fields.get("seconds")} | fields
+        return fields
 
 
 class ChannelLevel(Model):
@@ -67,6 +96,16 @@ class Sample(Model):
     seconds: Seconds
     """How long it is to be."""
     left_seconds: Seconds
+
+
+class Undoable(Model):
+    """The correction that `meeting.undo` would take back."""
+
+    id: str
+    """New for each correction."""
+    kind: Literal["merge", "assign"]
+    description: str
+    """As in "Speaker 4 was merged into Ben"."""
 
 
 class Timing(Model):
@@ -113,15 +152,17 @@ class SpeakerLabel(Envelope):
     speakers: tuple[str, ...]
     """Main speaker first. Empty is silence; "unknown" is a voice not placed yet."""
     confidence: float = Field(ge=0, le=1)
+    remote: Remote = ()
 
 
 class SpeakerRevise(Envelope):
-    """A correction to an older stretch."""
+    """A correction to an older stretch. If it names an id that was merged away, that merge is undone."""
 
     type: Literal["speaker.revise"] = "speaker.revise"
     start: Seconds
     end: Seconds
     speakers: tuple[str, ...]
+    remote: Remote = ()
 
 
 class SpeakerMerge(Envelope):
@@ -141,12 +182,19 @@ class SpeakerName(Envelope):
 
 
 class SpeakerFloor(Envelope):
-    """Who has the floor: calm enough to cut a camera by. Two that name someone are at least 1 s apart."""
+    """Who has the floor: calm enough to cut a camera by. Two that name someone are a set time apart."""
 
     type: Literal["speaker.floor"] = "speaker.floor"
     speaker: str | None
     start: Seconds
     """When they began to speak or, for null, when the last holder stopped."""
+    azimuth: Azimuth = None
+
+
+class Caption(CaptionLine, Envelope):
+    """Words. A later event with the same `caption` replaces this one; one without text withdraws it."""
+
+    type: Literal["caption"] = "caption"
 
 
 class History(Envelope):
@@ -158,6 +206,7 @@ class History(Envelope):
     since: Seconds = 0.0
     speakers: tuple[str, ...] = ()
     """Who is speaking at `at`."""
+    remote: Remote = ()
     roster: tuple[RosterEntry, ...] = ()
     """Totals for the whole meeting, the time before `since` included."""
     merges: dict[str, str] = Field(default_factory=dict)
@@ -166,6 +215,8 @@ class History(Envelope):
     """As in the last `speaker.floor`."""
     started: AwareDatetime | None = None
     """As in `meeting.start`."""
+    captions: tuple[CaptionLine, ...] = ()
+    """The latest lines, by start."""
 
 
 class MeetingStart(Envelope):
@@ -195,6 +246,7 @@ class State(Envelope):
     audio_problem: str | None = None
     """Why there is no sound."""
     speakers: tuple[str, ...] = ()
+    remote: Remote = ()
     roster: tuple[RosterEntry, ...] = ()
     seqs: dict[str, int] = Field(default_factory=dict)
     """Each topic's last `seq`. A topic not listed has not been sent yet."""
@@ -224,6 +276,14 @@ class State(Envelope):
     """Null unless a sample is being recorded."""
     stopping: bool = False
     """True in the daemon's last `state`."""
+    captions: bool = False
+    """Whether words are being written down."""
+    pause: str | None = None
+    """While listening is paused, an id for `meeting.resume`. Each `meeting.pause` makes a new one."""
+    undo: Undoable | None = None
+    """Of the meeting in progress."""
+    edits: int = 0
+    """Rises when a user changes or deletes any record, so that a screen knows to read its own again."""
 
 
 Event = (
@@ -233,6 +293,7 @@ Event = (
     | SpeakerMerge
     | SpeakerName
     | SpeakerFloor
+    | Caption
     | History
     | MeetingStart
     | MeetingEnd

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, ValidationInfo, field_validator
 
-from .events import Model, RosterEntry, Seconds, Turn
+from .events import CaptionLine, Model, RosterEntry, Seconds, Turn
 
 
 class Heading(Model):
@@ -18,6 +18,8 @@ class Heading(Model):
     ended: bool = False
     since: Seconds = 0.0
     """Above zero if the meeting was so long that earlier turns were let go. The roster covers them too."""
+    holes: tuple[tuple[Seconds, Seconds], ...] = ()
+    """Start and end of each stretch for which the recording's file has no sound, such as a late start."""
 
 
 class Record(Heading):
@@ -25,6 +27,22 @@ class Record(Heading):
 
     roster: tuple[RosterEntry, ...]
     turns: tuple[Turn, ...]
+    captions: tuple[CaptionLine, ...] = ()
+    """The words, by start, each line with the speaker who has it after all corrections."""
+
+    @field_validator("turns")
+    @classmethod
+    def _with_sides(cls, turns: tuple[Turn, ...], info: ValidationInfo) -> tuple[Turn, ...]:
+        """Records of 0.2 have a side for each speaker, and none for a turn."""
+        remote = {
+            each.speaker for each in info.data.get("roster", ()) if each.remote_seconds >= each.seconds > 0
+        }
+        if not remote or any(turn.remote for turn in turns):
+            return turns
+        sides = (tuple(speaker for speaker in turn.speakers if speaker in remote) for turn in turns)
+        return tuple(
+            turn.model_copy(update={"remote": side}) for turn, side in zip(turns, sides, strict=True)
+        )
 
 
 class DocumentSpeaker(RosterEntry):
@@ -42,6 +60,14 @@ class DocumentTurn(Model):
     end: Seconds
     speaker: str
     name: str | None
+    remote: bool = False
+    """True if it was heard over the call."""
+
+
+class DocumentCaption(CaptionLine):
+    """Words that one speaker said, with their name."""
+
+    name: str | None = None
 
 
 class Document(Heading):
@@ -51,6 +77,8 @@ class Document(Heading):
     speakers: list[DocumentSpeaker]
     turns: list[DocumentTurn]
     """By start."""
+    captions: list[DocumentCaption] = Field(default_factory=list)
+    """By start. Empty unless words were written down."""
 
 
 class Summary(Model):
@@ -66,6 +94,8 @@ class Summary(Model):
     """How many are on its roster."""
     speech_seconds: Seconds
     """Their talk time together."""
+    names: tuple[str, ...] = ()
+    """Of those who have one."""
     archived: bool = False
     """Whether it outlasts a reboot."""
     expires: AwareDatetime | None = None

@@ -4,10 +4,13 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from datetime import datetime, timedelta
 from itertools import islice
-from typing import TypedDict
+from typing import Self, TypedDict
 
+from .captions import Captions
 from .events import (
     UNKNOWN,
+    Caption,
+    CaptionLine,
     Event,
     History,
     MeetingEnd,
@@ -22,11 +25,12 @@ from .events import (
     Turn,
 )
 from .record import Record
-from .stretches import Stretches
+from .stretches import SILENCE, Stretches, Voices
 
 KEPT_STRETCHES = 50_000  # Speech and pauses; a working day of lively talk, in about 2 MB.
 HISTORY_TURNS = 1_000
 HISTORY_MERGES = 200
+HISTORY_CAPTIONS = 50
 TIME_DIGITS = 3  # Totals are given to the millisecond.
 
 
@@ -36,10 +40,17 @@ class HistoryFields(TypedDict):
     turns: tuple[Turn, ...]
     since: float
     speakers: tuple[str, ...]
+    remote: tuple[str, ...]
     roster: tuple[RosterEntry, ...]
     merges: dict[str, str]
     floor: str | None
     started: datetime | None
+    captions: tuple[CaptionLine, ...]
+
+
+def voices_of(item: Turn | SpeakerLabel | SpeakerRevise | History | State) -> Voices:
+    """The speakers that a turn or an event names, with their sides."""
+    return Voices(item.speakers, item.remote)
 
 
 class Timeline:
@@ -48,8 +59,8 @@ class Timeline:
     With `delay`, it is what someone saw who accepts corrections for only that many seconds: labels
     apply from `max(start, at - delay)`, without "unknown", and revisions and merges do not.
 
-    Only the latest `keep` stretches are held, so an endless meeting takes bounded memory; the totals
-    still cover all of it. `keep=None` holds everything.
+    Only the latest `keep` stretches and captions are held, so an endless meeting takes bounded memory; the
+    totals still cover all of it. `keep=None` holds everything.
     """
 
     def __init__(self, *, delay: float | None = None, keep: int | None = KEPT_STRETCHES) -> None:
@@ -62,14 +73,17 @@ class Timeline:
         self.meeting = event.meeting if event else None
         self.started: datetime | None = event.time - timedelta(seconds=event.at) if event else None
         self.ended = False
+        self.holes: tuple[tuple[float, float], ...] = ()
         self._stretches = Stretches(self._keep)
         self._floor: str | None = None
-        self._origins: dict[str, tuple[bool, int | None]] = {}
+        self._captions = Captions(self._keep)
+        self._origins: dict[str, tuple[bool, int | None, float | None]] = {}
+        self._distinct: set[frozenset[str]] = set()
         self._names: dict[str, str] = {}
         self._merges: dict[str, str] = {}
 
     @classmethod
-    def of(cls, events: Iterable[Event], *, delay: float | None = None) -> "Timeline":
+    def of(cls, events: Iterable[Event], *, delay: float | None = None) -> Self:
         """The whole timeline of a finite run of events, such as a file's."""
         timeline = cls(delay=delay, keep=None)
         for event in events:
@@ -77,23 +91,25 @@ class Timeline:
         return timeline
 
     @classmethod
-    def restore(cls, record: Record) -> "Timeline":
+    def restore(cls, record: Record) -> Self:
         """The timeline that `record` was made from."""
         timeline = cls(keep=None)
         timeline.room, timeline.meeting, timeline.started = record.room, record.meeting, record.started
         timeline.advance(record.seconds)
         timeline._stretches.forget_before(record.since)
         for turn in record.turns:
-            timeline._stretches.paint(turn.start, turn.end, turn.speakers)
+            timeline._stretches.paint(turn.start, turn.end, voices_of(turn))
+        timeline._captions.put(record.captions)
         timeline._adopt(record.roster)
-        timeline.ended = record.ended
+        timeline.ended, timeline.holes = record.ended, record.holes
         return timeline
 
-    def copy(self) -> "Timeline":
+    def copy(self) -> Self:
         """One that later events leave alone. It is quick, so another thread can make the record from it."""
         twin = copy(self)
         twin._stretches, twin._origins = self._stretches.copy(), self._origins.copy()
         twin._names, twin._merges = self._names.copy(), self._merges.copy()
+        twin._captions, twin._distinct = self._captions.copy(), self._distinct.copy()
         return twin
 
     @property
@@ -109,7 +125,12 @@ class Timeline:
     @property
     def speakers(self) -> tuple[str, ...]:
         """Who is speaking now, main speaker first."""
-        return self._stretches.current
+        return self._stretches.current.speakers
+
+    @property
+    def remote(self) -> tuple[str, ...]:
+        """Those of `speakers` who are heard over the call."""
+        return self._stretches.current.remote
 
     @property
     def floor(self) -> str | None:
@@ -123,13 +144,20 @@ class Timeline:
             return
         if event.meeting != self.meeting:
             self._begin(event)
+        if isinstance(event, Caption):  # Words take time to recognise, so they may follow the meeting's end.
+            fields = {field: getattr(event, field) for field in CaptionLine.model_fields}
+            self._captions.put(
+                [CaptionLine.model_validate(fields | {"speaker": self.resolve(event.speaker)})]
+            )
         if self.ended:
             return
         self.advance(event.at)
         match event:
             case SpeakerLabel() if self._delay is not None:
                 placed = tuple(speaker for speaker in event.speakers if speaker != UNKNOWN)
-                self._stretches.paint_from(max(event.start, event.at - self._delay), placed)
+                self._stretches.paint_from(
+                    max(event.start, event.at - self._delay), Voices(placed, event.remote)
+                )
             case SpeakerName():
                 self._name(self.resolve(event.speaker), event.name)
             case SpeakerFloor():
@@ -143,9 +171,10 @@ class Timeline:
             case _ if self._delay is not None:
                 pass
             case SpeakerLabel():
-                self._stretches.paint_from(event.start, self.resolved(event.speakers))
+                self._stretches.paint_from(event.start, voices_of(event).renamed(self.resolve))
             case SpeakerRevise():
-                self._stretches.paint(event.start, event.end, self.resolved(event.speakers))
+                self._unmerge(event.speakers)
+                self._stretches.paint(event.start, event.end, voices_of(event))
             case SpeakerMerge():
                 self._merge(event.source, event.into)
             case History():
@@ -153,7 +182,7 @@ class Timeline:
                 self._catch_up(event)
             case State():
                 self._floor, self.started = event.floor, event.started or self.started
-                self._stretches.paint_from(self.at, event.speakers)
+                self._stretches.paint_from(self.at, voices_of(event))
                 self._adopt(event.roster)
 
     def advance(self, at: float) -> None:
@@ -161,9 +190,15 @@ class Timeline:
         if not self.ended:
             self._stretches.advance(at)
 
-    def locate(self, speaker: str, *, remote: bool, channel: int | None) -> None:
+    def locate(
+        self, speaker: str, *, remote: bool, channel: int | None, azimuth: float | None = None
+    ) -> None:
         """Note where a speaker is heard. Subscribers need not call this: each roster says it."""
-        self._origins[speaker] = remote, channel
+        self._origins[speaker] = remote, channel, azimuth
+
+    def distinguish(self, one: str, other: str) -> None:
+        """Note that a user has called these two different people. Each roster says this too."""
+        self._distinct.add(frozenset((one, other)))
 
     def resolve(self, speaker: str) -> str:
         """The id that stands for `speaker` after all merges."""
@@ -203,8 +238,12 @@ class Timeline:
 
     def latest_first(self) -> Iterator[Turn]:
         """All speech, going back from now."""
-        for start, end, speakers in self._stretches.speech_latest_first():
-            yield Turn(start=start, end=end, speakers=speakers)
+        for start, end, voices in self._stretches.speech_latest_first():
+            yield Turn(start=start, end=end, speakers=voices.speakers, remote=voices.remote)
+
+    def captions(self, limit: int | None = None) -> list[CaptionLine]:
+        """The words by start, or the latest `limit` lines, each under the speaker who has its time now."""
+        return self._captions.lines(self._stretches, limit)
 
     def history(self, limit: int = HISTORY_TURNS) -> HistoryFields:
         """The fields of a `history` event that brings another timeline up to this one."""
@@ -214,14 +253,16 @@ class Timeline:
             turns=turns,
             since=turns[0].start if len(turns) == limit else self.since,
             speakers=self.speakers,
+            remote=self.remote,
             roster=self.roster(),
             merges={source: self.resolve(source) for source in merged},
             floor=self.floor,
             started=self.started,
+            captions=self._latest_captions(),
         )
 
     def record(self, *, turns: bool = True) -> Record:
-        """The meeting so far, to be exported. Without `turns` its cost does not grow with the meeting."""
+        """The meeting so far, to be exported. Without `turns` it has no words either, and is quick."""
         return Record(
             room=self.room,
             meeting=self.meeting,
@@ -229,13 +270,33 @@ class Timeline:
             seconds=self.at,
             ended=self.ended,
             since=self.since,
+            holes=self.holes,
             roster=self.roster(),
             turns=tuple(self.turns()) if turns else (),
+            captions=tuple(self.captions()) if turns else (),
         )
 
     def _entry(self, speaker: str, seconds: float) -> RosterEntry:
-        name, (remote, channel) = self._names.get(speaker), self._origins.get(speaker, (False, None))
-        return RosterEntry(speaker=speaker, name=name, seconds=seconds, remote=remote, channel=channel)
+        remote, channel, azimuth = self._origins.get(speaker, (False, None, None))
+        remote_seconds = round(self._stretches.remote_totals.get(speaker, 0.0), TIME_DIGITS)
+        pairs = (set(map(self.resolve, pair)) for pair in self._distinct)
+        others = {other for pair in pairs if speaker in pair for other in pair} - {speaker}
+        return RosterEntry(
+            speaker=speaker,
+            name=self._names.get(speaker),
+            seconds=seconds,
+            remote=remote or remote_seconds >= seconds > 0,
+            remote_seconds=max(0.0, min(remote_seconds, seconds)),
+            channel=channel,
+            azimuth=azimuth,
+            distinct_from=tuple(sorted(others)),
+        )
+
+    def _latest_captions(self) -> tuple[CaptionLine, ...]:
+        """Whole captions only, since each replaces all that a subscriber holds under its number."""
+        lines = self.captions(2 * HISTORY_CAPTIONS)
+        numbers = {line.caption for line in lines[-HISTORY_CAPTIONS:]}
+        return tuple(line for line in lines if line.caption in numbers)
 
     def _name(self, speaker: str, name: str | None) -> None:
         if name is None:
@@ -249,29 +310,43 @@ class Timeline:
             return
         self._merges[source] = into
         self._stretches.rename(source, into)
+        self._captions.rename(source, into)
         if (name := self._names.pop(source, None)) is not None:
             self._names.setdefault(into, name)
 
+    def _unmerge(self, speakers: Iterable[str]) -> None:
+        """The daemon names an id that was merged away only once a user has undone that merge."""
+        for speaker in speakers:
+            self._merges.pop(speaker, None)
+
     def _catch_up(self, history: History) -> None:
+        self._unmerge([*history.merges.values(), *(entry.speaker for entry in history.roster)])
         for source, into in history.merges.items():
-            self._merge(source, into)
+            if source in self._merges:
+                self._merges[source] = into
+            else:
+                self._merge(source, into)
         if not self._stretches.has_speech_before(history.since):
             self._stretches.forget_before(history.since)
-        self._stretches.paint_from(history.since, ())
+        self._stretches.paint_from(history.since, SILENCE)
         for turn in history.turns:
-            self._stretches.paint(turn.start, turn.end, turn.speakers)
-        self._stretches.paint_from(self.at, history.speakers)
+            self._stretches.paint(turn.start, turn.end, voices_of(turn))
+        self._stretches.paint_from(self.at, voices_of(history))
+        self._captions.put(history.captions)
         if history.roster:
             self._adopt(history.roster)
 
     def _adopt(self, roster: tuple[RosterEntry, ...]) -> None:
         """Take the daemon's totals and names, which also cover what this timeline missed."""
         self._stretches.totals = {entry.speaker: entry.seconds for entry in roster}
+        self._stretches.remote_totals = {entry.speaker: entry.remote_seconds for entry in roster}
+        self._unmerge(self._stretches.totals)
+        self._distinct = {frozenset((each.speaker, other)) for each in roster for other in each.distinct_from}
         for entry in roster:
             self._name(entry.speaker, entry.name)
-            self.locate(entry.speaker, remote=entry.remote, channel=entry.channel)
+            self.locate(entry.speaker, remote=entry.remote, channel=entry.channel, azimuth=entry.azimuth)
 
     def _end(self) -> None:
-        self._stretches.paint_from(self.at, ())
+        self._stretches.paint_from(self.at, SILENCE)
         self._floor = None
         self.ended = self.meeting is not None

@@ -12,6 +12,7 @@ from talkstick_protocol.schema import schema
 
 ENVELOPE = {"v": 1, "room": "会议室", "meeting": "m", "seq": 3, "time": "2030-01-01T09:00:00Z", "at": 2.5}
 ROSTER = [{"speaker": "1", "name": None, "seconds": 2.0, "remote": True, "channel": None}]
+ROSTER[0] |= {"remote_seconds": 2.0, "azimuth": 90.0, "distinct_from": []}
 EXAMPLES = {
     "speaker.change": {"start": 1.0},
     "speaker.label": {"start": 1.0, "speakers": ["1", "unknown"], "confidence": 0.5},
@@ -19,7 +20,8 @@ EXAMPLES = {
     "speaker.merge": {"source": "2", "into": "1"},
     "speaker.name": {"speaker": "1", "name": None},
     "speaker.floor": {"speaker": "1", "start": 1.0},
-    "history": {"turns": [{"start": 0.0, "end": 2.0, "speakers": ["1"]}]},
+    "history": {"turns": [{"start": 0.0, "end": 2.0, "speakers": ["1"], "remote": []}]},
+    "caption": {"caption": 1, "speaker": "1", "start": 0.0, "end": 2.0, "text": "Hello.", "final": False},
     "meeting.start": {},
     "meeting.end": {"roster": ROSTER},
     "state": {"audio": "ok", "speakers": ["1"], "roster": ROSTER, "meeting": None},

@@ -10,6 +10,7 @@ from talkstick.meetings.corrections import Corrections
 from talkstick.meetings.floor import Floor
 from talkstick.meetings.names import Names
 from talkstick_protocol import (
+    Caption,
     Event,
     History,
     MeetingEnd,
@@ -52,12 +53,16 @@ class Meeting:
         timeline: Timeline,
         origin: float = 0.0,
         teach: Callable[[Merge | Revise], None] = lambda _: None,
+        *,
+        keep_apart: Callable[[frozenset[frozenset[str]]], None] = lambda _: None,
+        hold_seconds: float = 1.0,
     ) -> None:
         self.id = timeline.meeting or str(uuid.uuid4())
         self.timeline = timeline
         self.origins_heard = 0  # No event tells of one, so `state` is sent when this changes.
         self._stamp = stamp
-        self._origin = origin
+        self.origin = origin
+        self._keep_apart, self._hold_seconds = keep_apart, hold_seconds
         self._teach = teach
         self._last_voice = self._last_speech = 0.0
         self._names, self._corrections, self._floor = Names(timeline), Corrections(timeline), Floor(timeline)
@@ -121,18 +126,26 @@ class Meeting:
     def merge(self, source: str, into: str) -> list[Event]:
         """A user says that two ids are one person."""
         source, into = self._corrections.merge(source, into)
-        self._teach(Merge(self._origin + self.timeline.at, source, into))
+        self._teach(Merge(self.origin + self.timeline.at, source, into))
         return self._merged(self.timeline.at, source, into)
 
     def assign(self, start: float, end: float, speaker: str, source: str | None = None) -> list[Event]:
         """A user gives the speech in a stretch, or `source`'s part of it, to `speaker`."""
-        at, origin = self.timeline.at, self._origin
+        at, origin = self.timeline.at, self.origin
         events: list[Event] = []
         for turn in self._corrections.assign(start, end, speaker, source):
             self._teach(Revise(origin + at, origin + turn.start, origin + turn.end, turn.speakers))
             events.append(self._revised(at, turn.start, turn.end, turn.speakers))
         self._floor.plan(at)
         return events
+
+    def caption(
+        self, number: int, speaker: str, start: float, end: float, text: str, *, final: bool
+    ) -> list[Event]:
+        """Words, on the meeting's clock. They replace those of the same number; no text withdraws them."""
+        times = {"start": round(start, TIME_DIGITS), "end": round(end, TIME_DIGITS)}
+        fields = {"caption": number, "speaker": self.timeline.resolve(speaker), "text": text, "final": final}
+        return [self._event(Caption, self.timeline.at, **fields, **times)]
 
     def history(self) -> History:
         return self._stamp(History, self.id, self.timeline.at, **self.timeline.history())
@@ -206,7 +219,7 @@ class Meeting:
             self._last_speech = max(self._last_speech, until)
 
     def _clock(self, engine_seconds: float) -> float:
-        return max(0.0, round(engine_seconds - self._origin, TIME_DIGITS))
+        return max(0.0, round(engine_seconds - self.origin, TIME_DIGITS))
 
     def _event(self, kind: type[E], at: float, **fields: object) -> E:
         event = self._stamp(kind, self.id, at, **fields)

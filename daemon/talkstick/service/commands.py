@@ -42,6 +42,8 @@ class Commands:
                 return meetings.merge(command)
             case commands.AssignStretch():
                 return meetings.assign(command)
+            case commands.DistinguishSpeakers() | commands.Undo():
+                return commands.Refusal(message=f"This daemon does not carry out {command.command} yet.")
             case commands.ListMeetings():
                 lines = meetings.summaries(limit=command.limit)
                 return commands.Meetings(meetings=tuple(lines), problems=meetings.records.problems)

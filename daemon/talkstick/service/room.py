@@ -90,6 +90,16 @@ class Room:
         """Change the meeting in progress, if there is one, and save it at once."""
         return self._note(change(self.meeting), save=True) if self.meeting else []
 
+    def caption(
+        self, meeting: str, number: int, speaker: str, start: float, end: float, text: str, *, final: bool
+    ) -> list[Event]:
+        """Words for the meeting with this id, on its clock."""
+        if self.meeting and self.meeting.id == meeting:
+            return self._note(
+                self.meeting.caption(number, speaker, start, end, text, final=final), save=False
+            )
+        return []
+
     def forget(self, name: str) -> list[Event]:
         """Stop recognising this person, and take the name out of the meeting."""
         self.recognise(
@@ -110,7 +120,7 @@ class Room:
         if self.meeting:
             timeline = self.meeting.timeline
             meeting, at = self.meeting.id, timeline.at
-            fields |= {"speakers": timeline.speakers, "roster": timeline.roster()}
+            fields |= {"speakers": timeline.speakers, "remote": timeline.remote, "roster": timeline.roster()}
             fields |= {"floor": timeline.floor, "started": timeline.started}
         state = self._stamp(State, meeting, at, seqs=seqs, place_in_use=self._live.place_in_use, **fields)
         if not published:

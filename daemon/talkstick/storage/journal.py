@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from talkstick_protocol import Event, Record, SpeakerLabel, SpeakerMerge, SpeakerRevise, Timeline, Turn
-from talkstick_protocol.stretches import Speakers, Stretches
+from talkstick_protocol.stretches import Speakers, Stretches, Voices
 
 # After so many changes, about two days of talk, the journal starts afresh from the bounded timeline.
 MOST_CHANGES = 200_000
@@ -87,7 +87,10 @@ def replay(head: Record, changes: Iterable[Change]) -> Record:
             stretches.rename(*change)
         else:
             start, end, speakers = change
-            stretches.paint(start, head.seconds if end is None else end, speakers)
+            stretches.paint(start, head.seconds if end is None else end, Voices(speakers))
     stretches.forget_before(head.since)
-    turns = [Turn(start=start, end=end, speakers=who) for start, end, who in stretches.speech_latest_first()]
+    turns = [
+        Turn(start=start, end=end, speakers=who.speakers)
+        for start, end, who in stretches.speech_latest_first()
+    ]
     return head.model_copy(update={"turns": tuple(turns[::-1])})
