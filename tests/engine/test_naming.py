@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from talkstick.engine.clustering.evidence import SIZE, TICKS, VOICE
 from talkstick.engine.interface import Voiceprint
+from talkstick.engine.kernels.evidence import SIZE, TICKS, VOICE
 from talkstick.engine.tracking.naming import Namer
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from bench.corpus import Recording
 from bench.measures.timelines import fold
-from talkstick.engine.frontend.listener import Listener, all_segments
+from talkstick.engine.frontend.pipeline import FrontEnd, all_segments
 from talkstick.engine.interface import SAMPLE_RATE, Label, Method
 from talkstick.library.engines import create_engine
 from talkstick.models import adapter
@@ -49,7 +49,7 @@ def test_overlap_shows_as_two_speakers_with_two_ids(both, sound):
 
 def test_overlap_is_kept_out_of_what_speakers_are_learned_from(both, sound):
     def learned(segmentation):
-        segments = all_segments(Listener(both.reference.front, segmentation, None), sound)
+        segments = all_segments(FrontEnd(both.reference.front, segmentation, None), sound)
         late = (each for each in segments if each.ticks[0] > 20 * ALONE_SECONDS)
         return sum(len(each.vectors) for each in late) / 10
 

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from talkstick.engine.clustering import bank, reviewer
-from talkstick.engine.clustering.evidence import TICKS, gather
 from talkstick.engine.clustering.ids import Ids
-from talkstick.engine.frontend.front import DIMENSIONS
 from talkstick.engine.frontend.segments import Segment
+from talkstick.engine.kernels.evidence import DIMENSIONS, TICKS, gather
 
 LENGTH = 15
 
@@ -32,7 +31,7 @@ class Room:
             self.speakers = self.reviewer.review(segment, self.limit)
             self.merges += self.speakers.merges
             self.now += LENGTH
-        return int(self.speakers.ids[self.speakers.verdicts[-1].argmax()]) if len(self.speakers.ids) else None
+        return int(self.speakers.ids[self.speakers.llrs[-1].argmax()]) if len(self.speakers.ids) else None
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import onnx
 import pytest
 
 from talkstick.audio.files import read_all
-from talkstick.engine.clustering.evidence import VOICE_DIMENSIONS
-from talkstick.engine.frontend.segmentation import FRAME_SAMPLES, NO_PAST
+from talkstick.engine.frontend.segmentation import FRAME_SAMPLES, NO_STATE
 from talkstick.engine.interface import SAMPLE_RATE
+from talkstick.engine.kernels.evidence import VOICE_DIMENSIONS
 from talkstick.models.filter_bank import filter_bank
 from talkstick.models.lean import cache
 from talkstick.models.networks import SegmentationNetwork, VoiceNetwork
@@ -30,7 +30,7 @@ def test_the_segmentation_copy_agrees_with_its_source(segmentation_model, window
     lean, source = SegmentationNetwork(segmentation_model), SegmentationNetwork.compose(segmentation_model)
     assert lean.recipe == cache.RECIPE
     ours, theirs = (
-        np.concatenate([network(each, NO_PAST, 0)[0].argmax(axis=1) for each in windows])
+        np.concatenate([network(each, NO_STATE, 0)[0].argmax(axis=1) for each in windows])
         for network in (lean, source)
     )
     assert len(set(theirs)) > 2
@@ -43,9 +43,11 @@ def test_going_on_from_the_past_is_nearer_to_the_whole_window_than_starting_afre
     network, mark = SegmentationNetwork(segmentation_model), 296 * FRAME_SAMPLES
     errors = np.zeros(2)
     for window in windows:
-        past = network(window[: -SAMPLE_RATE // 2], NO_PAST, mark)[1]
-        whole = np.exp(network(window, NO_PAST, 0)[0][296:])
-        errors += [abs(np.exp(network(window[mark:], each, 0)[0]) - whole).mean() for each in (past, NO_PAST)]
+        past = network(window[: -SAMPLE_RATE // 2], NO_STATE, mark)[1]
+        whole = np.exp(network(window, NO_STATE, 0)[0][296:])
+        errors += [
+            abs(np.exp(network(window[mark:], each, 0)[0]) - whole).mean() for each in (past, NO_STATE)
+        ]
     assert errors[0] < errors[1] / 2
 
 

@@ -8,9 +8,9 @@ from scipy.signal import lfilter
 
 from bench.speed.equivalents.pair import Pair
 from talkstick.engine.clustering import evidence as layout
-from talkstick.engine.frontend.front import DIMENSIONS
 from talkstick.engine.interface import Floats
 from talkstick.engine.kernels import hmm, levels, linkage, place, score
+from talkstick.engine.kernels.evidence import DIMENSIONS
 
 STEPS, SPEAKERS, SEGMENTS, CHANNELS = 20, 8, 24, 4
 
@@ -53,10 +53,10 @@ def _score_pairs(rng: np.random.Generator) -> list[Pair]:
         together, apart = links[np.ix_(a, b)].sum(axis=(0, 1))
         own = min(links[np.ix_(each, each)][..., layout.TOGETHER].sum() for each in (a, b))
         sustained = min(rows[each, layout.SUSTAINED].sum() for each in (a, b))
-        before = prior.bond * (together - apart) / (together + apart + own + 1)
-        before += prior.offset + prior.rarity / (1 + sustained / prior.ticks)
+        before = prior.link_weight * (together - apart) / (together + apart + own + 1)
+        before += prior.offset + prior.new_speaker_penalty / (1 + sustained / prior.ticks)
         less, more = sorted((rows[each].sum(axis=0) for each in (a, b)), key=lambda each: each[layout.TICKS])
-        before += prior.murmur * np.subtract(
+        before += prior.non_speech_penalty * np.subtract(
             *(each[layout.SPOKEN] / each[layout.TICKS] for each in (more, less))
         )
         return before + nats(rows[a].sum(axis=0), rows[b].sum(axis=0))

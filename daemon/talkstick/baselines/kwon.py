@@ -11,8 +11,8 @@ from talkstick.baselines.localized_search import SHIFT_FRAMES, ChangeDetector, S
 from talkstick.baselines.mel_cepstra import Frames, MelCepstra
 from talkstick.baselines.reference_set import ReferenceSet
 from talkstick.engine.frontend.gmm import Gmm
+from talkstick.engine.frontend.steps import Steps
 from talkstick.engine.interface import SAMPLE_RATE, Change, Decision, Floats, Voiceprint
-from talkstick.engine.steps import Steps
 
 STEP_FRAMES = 10
 STEP_SAMPLES = STEP_FRAMES * SAMPLE_RATE // FRAMES_PER_SECOND

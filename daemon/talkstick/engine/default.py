@@ -4,28 +4,37 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from talkstick.engine.clustering.evidence import Calibration
+from talkstick.engine.clustering.calibration import Calibration
 from talkstick.engine.clustering.ids import Ids
 from talkstick.engine.frontend.echo import Echo
+from talkstick.engine.frontend.extractor import FrontEndModels
 from talkstick.engine.frontend.features import TICK_SAMPLES, TICKS_PER_SECOND
-from talkstick.engine.frontend.front import FrontEnd
-from talkstick.engine.frontend.listener import Listener
 from talkstick.engine.frontend.microphones import Microphones
-from talkstick.engine.frontend.recent import Heard
+from talkstick.engine.frontend.pipeline import FrontEnd
+from talkstick.engine.frontend.recent import Tick
 from talkstick.engine.frontend.segmentation import Segmentation
-from talkstick.engine.frontend.segments import Voice
-from talkstick.engine.interface import SAMPLE_RATE, Decision, Floats, Label, Merge, Revise, Voiceprint
-from talkstick.engine.side import Side
-from talkstick.engine.steps import Ticks
+from talkstick.engine.frontend.segments import Embedder
+from talkstick.engine.frontend.steps import Ticks
+from talkstick.engine.interface import (
+    PLAYING_RMS,
+    SAMPLE_RATE,
+    Decision,
+    Floats,
+    Label,
+    Merge,
+    Revise,
+    Voiceprint,
+    far_end_playing,
+)
 from talkstick.engine.tracking.roster import Roster
+from talkstick.engine.tracking.side import Side
 from talkstick.engine.tracking.sides import Sides
 
 # After this much silence every decision has been made, and more changes only the clock.
 _SETTLING_TICKS = 100
 _ECHO_TICKS = 12  # for which a sound of the far end can still be in the room
-_PLAYING_RMS = 1e-4
 # Calls send digital silence between words, which must not pass for a microphone that is switched on and off.
-_LINE_NOISE = np.random.default_rng(0).normal(0, _PLAYING_RMS, (13, TICK_SAMPLES)).astype(np.float32)
+_LINE_NOISE = np.random.default_rng(0).normal(0, PLAYING_RMS, (13, TICK_SAMPLES)).astype(np.float32)
 
 
 class DefaultEngine:
@@ -33,15 +42,15 @@ class DefaultEngine:
 
     def __init__(
         self,
-        front: FrontEnd,
+        front: FrontEndModels,
         calibration: Calibration,
         segmentation: Segmentation | None,
-        voice: Voice | None,
+        voice: Embedder | None,
         max_speakers: int | None,
     ) -> None:
         self._front, self._ids, self._limit = front, Ids(), max_speakers
         self._new_side: Callable[[], Side] = lambda: Side(
-            Listener(front, segmentation, voice), calibration, self._ids
+            FrontEnd(front, segmentation, voice), calibration, self._ids
         )
         self._room, self._microphones = self._new_side(), Microphones(1, front)
         self._far: Side | None = None
@@ -113,7 +122,7 @@ class DefaultEngine:
         return [decision for tick in self._ticks(samples, far) for decision in self._tick(*tick)]
 
     def _tick(self, channels: Floats, far: Floats) -> list[Decision]:
-        self._far_quiet = 0 if far @ far > _PLAYING_RMS**2 * len(far) else self._far_quiet + 1
+        self._far_quiet = 0 if far_end_playing(far) else self._far_quiet + 1
         echoes = self._far_quiet < _ECHO_TICKS
         if channels.shape[1] != self._microphones.channels:
             self._microphones = Microphones(channels.shape[1], self._front)
@@ -127,7 +136,7 @@ class DefaultEngine:
         decisions = [self._room.tick(heard, self._room_for(self._room))]
         if self._far and self._far_quiet < _SETTLING_TICKS:
             far = far + _LINE_NOISE[self._far.now % len(_LINE_NOISE)]
-            decisions.append(self._far.tick(Heard(far), self._room_for(self._far)))
+            decisions.append(self._far.tick(Tick(far), self._room_for(self._far)))
         elif self._far:
             self._far.skip(1)
         return self._tell(self._at, decisions)

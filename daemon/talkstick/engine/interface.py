@@ -4,19 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
+from talkstick.engine.arrays import Doubles as Doubles
+from talkstick.engine.arrays import Floats as Floats
+from talkstick.engine.arrays import Integers as Integers
 from talkstick.engine.method import Method as Method
-
-Floats = NDArray[np.float32]
-Doubles = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 SAMPLE_RATE = 16_000
 LABEL_REACH_SECONDS = 2.0
 UNKNOWN = "unknown"
 MOST_CHANNELS = 32
+PLAYING_RMS = 1e-4
+
+
+def far_end_playing(samples: Floats) -> bool:
+    """Whether a call is playing in these samples of the far end, as opposed to silence or dither."""
+    return bool(samples @ samples > PLAYING_RMS**2 * len(samples))
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +75,7 @@ class Origin:
     speaker: str
     remote: bool = False
     column: int | None = None
+    azimuth: float | None = None  # degrees, if the geometry of the microphones is known
 
 
 Decision = Change | Label | Revise | Merge | Name | Origin

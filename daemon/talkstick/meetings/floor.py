@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from talkstick_protocol import UNKNOWN, Timeline
 from talkstick_protocol.timeline import TIME_DIGITS
 
-# The protocol promises 1 s between two speakers; the rest is for rounding and for delivery.
-SPACING_SECONDS = 1.05
+# The least time between two floors that name someone, by default, and a margin for rounding and delivery.
+FLOOR_HOLD_SECONDS = 1.0
+MARGIN_SECONDS = 0.05
 # A label must stand for this long, which the briefest ones do not.
 CONFIRM_SECONDS = 0.25
 # Whoever starts this long after the holder stopped is taking over. Anyone sooner is cutting in...
@@ -30,11 +31,12 @@ class Handover:
 class Floor:
     """Plans the next handover whenever the timeline changes, so its time does not depend on block sizes."""
 
-    def __init__(self, timeline: Timeline) -> None:
+    def __init__(self, timeline: Timeline, hold_seconds: float = FLOOR_HOLD_SECONDS) -> None:
         self.holder: str | None = None
         self._timeline = timeline
         self._planned: Handover | None = None
-        self._named_at = -SPACING_SECONDS
+        self._spacing = hold_seconds + MARGIN_SECONDS
+        self._named_at = -self._spacing
         self._held_from = 0.0
         self._challenger: str | None = None
         self._challenged_at = 0.0
@@ -74,7 +76,7 @@ class Floor:
             self._planned = None
 
     def _schedule(self, now: float, at: float, speaker: str | None, start: float) -> None:
-        at = max(now, at, self._named_at + SPACING_SECONDS if speaker else 0.0)
+        at = max(now, at, self._named_at + self._spacing if speaker else 0.0)
         self._planned = Handover(round(at, TIME_DIGITS), speaker, round(start, TIME_DIGITS))
 
     def _began(self, speaker: str, now: float) -> float:

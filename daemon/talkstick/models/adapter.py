@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from talkstick.engine.clustering.evidence import Calibration
+from talkstick.engine.clustering.calibration import Calibration
 from talkstick.engine.frontend.segmentation import Segmentation
-from talkstick.engine.frontend.segments import Voice
+from talkstick.engine.frontend.segments import Embedder
 from talkstick.errors import ModelError
 from talkstick.models import reference
 from talkstick.models.reference import Reference
@@ -35,7 +35,7 @@ class Models:
 
     reference: Reference
     segmentation: Segmentation | None = None
-    voice: Voice | None = None
+    voice: Embedder | None = None
     in_use: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
 

@@ -6,10 +6,10 @@ from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from talkstick.engine.clustering.evidence import VOICE_DIMENSIONS
-from talkstick.engine.frontend.segmentation import CLASSES, FRAME_SAMPLES, NO_PAST, Segmentation, frame_count
-from talkstick.engine.frontend.segments import Voice
+from talkstick.engine.frontend.segmentation import CLASSES, FRAME_SAMPLES, NO_STATE, Segmentation, frame_count
+from talkstick.engine.frontend.segments import Embedder
 from talkstick.engine.interface import SAMPLE_RATE, Floats
+from talkstick.engine.kernels.evidence import VOICE_DIMENSIONS
 from talkstick.models.filter_bank import filter_bank
 from talkstick.models.lean import cache
 from talkstick.models.runtime import Session
@@ -63,7 +63,7 @@ class SegmentationNetwork(_Network[Segmentation]):
     def compose(network: Path | cache.Arrays) -> Segmentation:
         session = _session(network)
         if isinstance(network, Path):
-            return lambda samples, _past, _mark: (session(samples[None]), NO_PAST)
+            return lambda samples, _past, _mark: (session(samples[None]), NO_STATE)
         first = SincLayer(network["filters"], network["norm"])
         blank = np.zeros(int(session.shapes["past"][0]), np.float32)
 
@@ -83,14 +83,14 @@ class SegmentationNetwork(_Network[Segmentation]):
         return run
 
     def _check(self, samples: Floats) -> None:
-        output, expected = self(samples, NO_PAST, 0)[0], (frame_count(len(samples)), CLASSES)
+        output, expected = self(samples, NO_STATE, 0)[0], (frame_count(len(samples)), CLASSES)
         if output.shape != expected:
             raise ValueError(f"its output has the shape {output.shape}, not {expected}")
         if not np.allclose(np.exp(output).sum(axis=1), 1, atol=1e-2):
             raise ValueError("its output is not log-probabilities")
 
 
-class VoiceNetwork(_Network[Voice]):
+class VoiceNetwork(_Network[Embedder]):
     """From samples to an embedding [VOICE_DIMENSIONS]."""
 
     kind = "voice"
@@ -99,7 +99,7 @@ class VoiceNetwork(_Network[Voice]):
         return self._function(samples)
 
     @staticmethod
-    def compose(network: Path | cache.Arrays) -> Voice:
+    def compose(network: Path | cache.Arrays) -> Embedder:
         session = _session(network)
         return lambda samples: session(filter_bank(samples))
 

@@ -10,13 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from talkstick.baselines import mel_cepstra, speech_activity
-from talkstick.engine.clustering.evidence import Calibration
-from talkstick.engine.frontend import front as hearing
+from talkstick.engine.clustering.calibration import Calibration
+from talkstick.engine.frontend import extractor
 from talkstick.engine.frontend.convnet import ConvNet, Layer, Shape
+from talkstick.engine.frontend.extractor import FrontEndModels
 from talkstick.engine.frontend.features import CEPSTRA, MEL_CHANNELS, NOISE_BANDS, WINDOW_SAMPLES
-from talkstick.engine.frontend.front import FrontEnd
 from talkstick.engine.frontend.gmm import Gmm
 from talkstick.engine.interface import Floats
+from talkstick.engine.kernels.evidence import PROJECTED_DIMENSIONS
 from talkstick.engine.kernels.score import WEIGHTS
 
 FORMAT = 2  # Format 1 has no calibration.
@@ -28,7 +29,7 @@ _CUES = ("built_in", "with_voice")
 class Reference:
     """The default method's front end, the reference speakers of `kwon`, and `tno`'s speech and non-speech."""
 
-    front: FrontEnd
+    front: FrontEndModels
     kwon: tuple[Gmm, ...]
     tno: tuple[Gmm, Gmm]
     calibration: Calibration | None = None
@@ -55,12 +56,12 @@ def read(path: Path) -> Reference:
     if (version := np.asarray(arrays.get("format")).tolist()) not in range(1, FORMAT + 1):
         raise ValueError(f"its format is {version}, and this release reads formats 1 to {FORMAT}")
     background = arrays.gmm("background", CEPSTRA)
-    front = FrontEnd(
+    front = FrontEndModels(
         arrays.checked("filters", WINDOW_SAMPLES // 2 + 1, MEL_CHANNELS),
-        arrays.network("speech", MEL_CHANNELS + NOISE_BANDS, hearing.SPEECH_SHAPE),
-        arrays.network("voice", MEL_CHANNELS, hearing.VOICE_SHAPE),
+        arrays.network("speech", MEL_CHANNELS + NOISE_BANDS, extractor.SPEECH_SHAPE),
+        arrays.network("voice", MEL_CHANNELS, extractor.VOICE_SHAPE),
         background,
-        arrays.checked("projection", len(background.weights) * (1 + CEPSTRA), hearing.PROJECTED_DIMENSIONS),
+        arrays.checked("projection", len(background.weights) * (1 + CEPSTRA), PROJECTED_DIMENSIONS),
     )
     people = max(sum(name.startswith("kwon.") and name.endswith(".means") for name in arrays), 1)
     kwon = tuple(arrays.gmm(f"kwon.{index}", mel_cepstra.DIMENSIONS) for index in range(people))

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from talkstick.engine.clustering.evidence import TICKS, Evidence
 from talkstick.engine.frontend.features import TICKS_PER_SECOND, narrow_band
-from talkstick.engine.frontend.listener import Listener, all_segments
+from talkstick.engine.frontend.pipeline import FrontEnd, all_segments
 from talkstick.engine.frontend.segments import Segment
 from talkstick.engine.interface import SAMPLE_RATE, Floats, Voiceprint
+from talkstick.engine.kernels.evidence import TICKS, Evidence
 from talkstick.engine.kernels.score import score
 from talkstick.engine.tracking.naming import Namer
 from talkstick.errors import FileError
@@ -36,7 +36,7 @@ def voiceprint(models: Models, samples: Floats) -> Voiceprint:
 
 
 def _segments(models: Models, samples: Floats) -> list[Segment]:
-    return all_segments(Listener(models.reference.front, None, models.voice), samples)
+    return all_segments(FrontEnd(models.reference.front, None, models.voice), samples)
 
 
 def _total(segments: list[Segment]) -> Evidence:

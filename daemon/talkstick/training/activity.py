@@ -6,8 +6,8 @@ import optax
 from scipy import ndimage
 
 from talkstick.engine.frontend.convnet import ConvNet
+from talkstick.engine.frontend.extractor import HINDSIGHT_TICKS, SPEECH_SHAPE
 from talkstick.engine.frontend.features import DB, MEL_CHANNELS, NOISE_BANDS, TICK_FRAMES, Leveller
-from talkstick.engine.frontend.front import HINDSIGHT_TICKS, SPEECH_SHAPE
 from talkstick.engine.interface import Floats
 from talkstick.training import acoustics, descent
 from talkstick.training.acoustics import Rng

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
-from talkstick.engine.clustering.evidence import Calibration
+from talkstick.engine.clustering.calibration import Calibration
 from talkstick.engine.frontend.features import TICKS_PER_SECOND
-from talkstick.engine.frontend.listener import Listener, all_segments
+from talkstick.engine.frontend.pipeline import FrontEnd, all_segments
 from talkstick.engine.frontend.segments import Segment
 from talkstick.engine.interface import Doubles, Floats, Integers
 from talkstick.engine.kernels.score import TERMS, WEIGHTS, terms
@@ -56,8 +56,8 @@ def gather(
     """Pairs from conversations made of `voices`, and from the `real` ones in several kinds of sound."""
 
     def pairs(each: Conversation, weight: float = 1, recording: str = "") -> Pairs:
-        listener = Listener(models.reference.front, models.segmentation, models.voice)
-        drawn = _pairs(all_segments(listener, each.samples), each.turns, rng)
+        front_end = FrontEnd(models.reference.front, models.segmentation, models.voice)
+        drawn = _pairs(all_segments(front_end, each.samples), each.turns, rng)
         return replace(drawn, counts=weight * drawn.counts, recording=recording)
 
     made, found = list(simulated(voices, rng)), []

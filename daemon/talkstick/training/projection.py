@@ -4,10 +4,11 @@ import numpy as np
 from scipy import linalg
 
 from talkstick.engine.frontend.convnet import ConvNet, Layer, Stream
+from talkstick.engine.frontend.extractor import BLOCK_TICKS
 from talkstick.engine.frontend.features import TICK_FRAMES, Frames, Leveller
-from talkstick.engine.frontend.front import BLOCK_TICKS, PROJECTED_DIMENSIONS
 from talkstick.engine.frontend.gmm import Gmm
 from talkstick.engine.interface import Floats
+from talkstick.engine.kernels.evidence import PROJECTED_DIMENSIONS
 from talkstick.training import acoustics
 from talkstick.training.acoustics import Rng
 from talkstick.training.material import Material, spoken_frames

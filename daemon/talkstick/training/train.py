@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from numpy.random import default_rng
 
+from talkstick.engine.frontend.extractor import FrontEndModels
 from talkstick.engine.frontend.features import mel_filters
-from talkstick.engine.frontend.front import FrontEnd
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.errors import FileError
 from talkstick.models.reference import Reference
@@ -53,6 +53,6 @@ def train(
     heard = projection.recordings(material, count, default_rng(seed))
     background = projection.train_background(heard, seed)
     voice = projection.standardised(voice, heard)
-    front = FrontEnd(filters, speech, voice, background, projection.train_projection(heard, background))
+    front = FrontEndModels(filters, speech, voice, background, projection.train_projection(heard, background))
     progress("Background model", 1, 1)
     return Reference(front, kwon, tno)

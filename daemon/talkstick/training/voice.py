@@ -6,9 +6,10 @@ import numpy as np
 import optax
 
 from talkstick.engine.frontend.convnet import ConvNet
+from talkstick.engine.frontend.extractor import VOICE_SHAPE
 from talkstick.engine.frontend.features import MEL_CHANNELS, Frames, Leveller
-from talkstick.engine.frontend.front import EMBEDDING_DIMENSIONS, VOICE_SHAPE
 from talkstick.engine.interface import Floats
+from talkstick.engine.kernels.evidence import EMBEDDING_DIMENSIONS
 from talkstick.training import acoustics, descent
 from talkstick.training.acoustics import Rng
 from talkstick.training.batches import batches

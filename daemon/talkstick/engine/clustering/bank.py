@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from talkstick.engine.clustering.evidence import APART, LINKS, SIZE, TICKS, TOGETHER, Evidence
 from talkstick.engine.frontend.recent import KEPT_TICKS
 from talkstick.engine.frontend.segments import Segment
 from talkstick.engine.interface import Floats, Integers
+from talkstick.engine.kernels.evidence import APART, LINKS, SIZE, TICKS, TOGETHER, Evidence
 from talkstick.engine.kernels.score import scores
 
 NOBODY = 0

@@ -3,18 +3,25 @@
 import numpy as np
 
 from talkstick.engine.clustering.bank import NOBODY, UNPOOLED_ROWS, Bank
-from talkstick.engine.clustering.evidence import SPOKEN, SUSTAINED, TICKS, TOGETHER, Evidence, has_voice
 from talkstick.engine.clustering.places import place_links
 from talkstick.engine.interface import Floats, Integers
+from talkstick.engine.kernels.evidence import SPOKEN, SUSTAINED, TICKS, TOGETHER, Evidence, has_voice
 from talkstick.engine.kernels.linkage import Prior, agglomerate
 from talkstick.engine.kernels.score import scores
 
 # First only what surely is one person is joined, without regard to the ids that were given.
-_SURE = Prior(offset=-1.5, bond=2.0, hold=1.5)
+_SURE = Prior(offset=-1.5, link_weight=2.0, merge_hysteresis=1.5)
 # Then a cluster has to earn its place: the less sustained speech it has, the more it must differ.
-_PERSON = Prior(offset=-0.5, bond=_SURE.bond, rarity=7.0, ticks=15.0, murmur=12.0, hold=4.5)
+_PERSON = Prior(
+    offset=-0.5,
+    link_weight=_SURE.link_weight,
+    new_speaker_penalty=7.0,
+    ticks=15.0,
+    non_speech_penalty=12.0,
+    merge_hysteresis=4.5,
+)
 # Without the voice network people sound more alike, and yet a blend passes for a person more easily.
-_PERSON_BUILT_IN = _PERSON._replace(offset=-2.4, rarity=9.7)
+_PERSON_BUILT_IN = _PERSON._replace(offset=-2.4, new_speaker_penalty=9.7)
 # Newcomers grow rarer, with the logarithm of all speech over the opening's.
 _RARITY_GROWTH, _OPENING_TICKS = 2.0, 300
 _FIRST = 2.0  # how much more the id counts that speech was first given than the one it has now
@@ -48,7 +55,9 @@ def regroup(bank: Bank, weights: Floats, place: tuple[float, float], limit: int)
     evidence[cores[:, -1], SUSTAINED] += _OPEN_TICKS
     prior = _PERSON if has_voice(evidence) else _PERSON_BUILT_IN
     prior = prior._replace(
-        rarity=prior.rarity + _RARITY_GROWTH * float(np.log(ticks.sum() / _OPENING_TICKS)), **ratios
+        new_speaker_penalty=prior.new_speaker_penalty
+        + _RARITY_GROWTH * float(np.log(ticks.sum() / _OPENING_TICKS)),
+        **ratios,
     )
     people = _members(agglomerate(evidence, links, ids, pins, weights, prior)) @ cores
 

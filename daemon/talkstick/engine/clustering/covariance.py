@@ -7,9 +7,9 @@ differences between people in the same room.
 import numpy as np
 from scipy import linalg
 
-from talkstick.engine.clustering.evidence import TICKS, VECTOR, Evidence
-from talkstick.engine.frontend.front import BLOCK_TICKS, DIMENSIONS
+from talkstick.engine.frontend.extractor import BLOCK_TICKS
 from talkstick.engine.interface import Floats
+from talkstick.engine.kernels.evidence import DIMENSIONS, TICKS, VECTOR, Evidence
 
 _PRIOR_BLOCKS = 150.0  # the weight of the unit covariance from training
 _REMEMBERED_BLOCKS = 2000.0

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from talkstick.engine.clustering.bank import NOBODY, Bank
-from talkstick.engine.clustering.evidence import TICKS, has_voice
 from talkstick.engine.interface import Floats, Integers
+from talkstick.engine.kernels.evidence import TICKS, has_voice
 from talkstick.engine.kernels.place import BANDS
 
 # The chance that a turn comes from its speaker's place, and from another's, before the meeting tells.

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from talkstick.engine.clustering.bank import NOBODY, ROWS, UNPOOLED_ROWS, Bank
+from talkstick.engine.clustering.calibration import Calibration
 from talkstick.engine.clustering.clustering import regroup
 from talkstick.engine.clustering.covariance import Covariance
-from talkstick.engine.clustering.evidence import TICKS, Calibration, Evidence
 from talkstick.engine.clustering.ids import Ids
 from talkstick.engine.clustering.places import Habits, Places
 from talkstick.engine.frontend.segments import Segment
 from talkstick.engine.interface import Floats, Integers
+from talkstick.engine.kernels.evidence import TICKS, Evidence
 from talkstick.engine.kernels.score import scores
 
 MOST_SPEAKERS = 64  # Beyond this, whoever has said least, and nothing lately, is forgotten.
@@ -23,7 +24,7 @@ assert MOST_SPEAKERS < ROWS - UNPOOLED_ROWS
 class Speakers:
     """Who exists: `ids` [K], all that is known of each [K, SIZE], and their Gaussians.
 
-    `verdicts` [N, K] are their scores, for each tick, against the segments of the last minutes, whose first
+    `llrs` [N, K] are their scores, for each tick, against the segments of the last minutes, whose first
     and last ticks are `spans` [N, 2]. `merges` are the (source, into) ids since the speakers before.
     """
 
@@ -32,7 +33,7 @@ class Speakers:
     slopes: Floats
     offsets: Floats
     spans: Integers
-    verdicts: Floats
+    llrs: Floats
     places: Places | None
     merges: Sequence[tuple[int, int]] = ()
 
@@ -91,13 +92,11 @@ class Reviewer:
         bank = self._bank
         ids = np.unique(bank.owners[bank.owners != NOBODY])
         totals = (ids[:, None] == bank.owners) @ bank.evidence
-        verdicts = (
+        llrs = (
             scores(bank.segments, totals, self._calibration.weights(totals)) / bank.segments[:, TICKS, None]
         )
         places = self._habits.places(bank, ids) if bank.places.size else None
-        return Speakers(
-            ids, totals, *self._covariance.gaussians(totals), bank.spans, verdicts, places, merges
-        )
+        return Speakers(ids, totals, *self._covariance.gaussians(totals), bank.spans, llrs, places, merges)
 
     def _forget(self) -> None:
         bank = self._bank

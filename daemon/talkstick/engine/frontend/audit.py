@@ -3,8 +3,8 @@
 import numpy as np
 
 from talkstick.engine.frontend.convnet import Stream
+from talkstick.engine.frontend.extractor import FrontEndModels
 from talkstick.engine.frontend.features import TICK_FRAMES, TICK_SAMPLES, Leveller, mel_power
-from talkstick.engine.frontend.front import FrontEnd
 from talkstick.engine.frontend.recent import Track
 from talkstick.engine.interface import Floats
 
@@ -16,7 +16,7 @@ _LOUDER = 8.0  # A channel that grows this much louder than it was is heard agai
 
 
 class Audit:
-    def __init__(self, channels: int, front: FrontEnd) -> None:
+    def __init__(self, channels: int, front: FrontEndModels) -> None:
         self._front = front
         self._sound = Track(channels, TICK_SAMPLES, kept=_HEARD_TICKS)
         self._power = Track(channels, kept=_HEARD_TICKS)

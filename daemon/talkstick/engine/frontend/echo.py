@@ -15,7 +15,7 @@ from talkstick.engine.frontend.features import (
     WINDOW_SAMPLES,
     mel_power,
 )
-from talkstick.engine.frontend.recent import ONLY_ECHO, SOME_ECHO, Heard
+from talkstick.engine.frontend.recent import ONLY_ECHO, SOME_ECHO, Tick
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.engine.kernels.levels import movement
 
@@ -56,7 +56,7 @@ class Echo:
         self._floor = np.inf
         self._delay = 0  # frames by which the canceller gets the far end later
 
-    def __call__(self, tick: Heard, far: Floats) -> Heard:
+    def __call__(self, tick: Tick, far: Floats) -> Tick:
         """The room's `tick` without the echo of `far`."""
         room, signature, far = tick.samples, tick.signature, far + _DITHER
         likeness = self._likeness(room, far)
@@ -72,7 +72,7 @@ class Echo:
             return tick
         # Its place would be the loudspeaker's.
         nowhere = None if signature is None else 0 * signature
-        return Heard(cleaned, nowhere, tick.rewired, ONLY_ECHO if echoing else SOME_ECHO)
+        return Tick(cleaned, nowhere, tick.rewired, ONLY_ECHO if echoing else SOME_ECHO)
 
     def _likeness(self, room: Floats, far: Floats) -> float:
         """The correlation of the last two ticks with the far end, at the lag that has fitted best lately."""

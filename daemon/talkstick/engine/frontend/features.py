@@ -7,13 +7,13 @@ import soxr
 from scipy import fft
 
 from talkstick.engine.interface import SAMPLE_RATE, Floats
+from talkstick.engine.kernels.evidence import TICKS_PER_SECOND as TICKS_PER_SECOND
 from talkstick.engine.kernels.levels import above_floor, decaying_peak
 
 HOP_SAMPLES = 160
 WINDOW_SAMPLES = 512
-TICK_FRAMES = 10
-TICK_SAMPLES = TICK_FRAMES * HOP_SAMPLES
-TICKS_PER_SECOND = SAMPLE_RATE // TICK_SAMPLES
+TICK_SAMPLES = SAMPLE_RATE // TICKS_PER_SECOND
+TICK_FRAMES = TICK_SAMPLES // HOP_SAMPLES
 MEL_CHANNELS = 64
 NOISE_BANDS = 16
 CEPSTRA = 30
@@ -82,7 +82,7 @@ class Frames:
         return np.asarray(self.spectrum @ _DCT)
 
     @property
-    def lacks(self) -> tuple[bool, float]:
+    def bandwidth(self) -> tuple[bool, float]:
         """Whether all that a telephone line cuts off is empty, and the share of the whole spectrum that is.
 
         A noise suppressor, a gate or a codec empties more of it.

@@ -5,9 +5,9 @@ from scipy import fft
 
 from talkstick.engine.frontend.audit import Audit
 from talkstick.engine.frontend.downmix import Downmix
+from talkstick.engine.frontend.extractor import FrontEndModels
 from talkstick.engine.frontend.features import HOP_SAMPLES, TICK_SAMPLES, WINDOW, WINDOW_SAMPLES
-from talkstick.engine.frontend.front import FrontEnd
-from talkstick.engine.frontend.recent import Heard
+from talkstick.engine.frontend.recent import Tick
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.engine.kernels.place import BAND_BINS, BANDS, signature
 
@@ -20,7 +20,7 @@ _RAMP = np.minimum(np.arange(TICK_SAMPLES, dtype=np.float32) / HOP_SAMPLES, 1)
 class Microphones:
     """An automatic mixer that shares the gain by level: equal channels give their mean, a seat's its own."""
 
-    def __init__(self, channels: int, front: FrontEnd) -> None:
+    def __init__(self, channels: int, front: FrontEndModels) -> None:
         self.channels = channels
         self._wiring, self._audit = Downmix(SAMPLE_RATE, channels), Audit(channels, front)
         self._tail = np.zeros((channels, WINDOW_SAMPLES - HOP_SAMPLES), np.float32)
@@ -39,18 +39,18 @@ class Microphones:
         self._only: int | None = None  # the one that has carried all sound, as long as there is one
         self._differ = False
 
-    def __call__(self, tick: Floats, *, steady: bool = False) -> Heard:
+    def __call__(self, tick: Floats, *, steady: bool = False) -> Tick:
         """The mix of `tick` [samples, channels], and its signature unless all channels carry the same.
 
         An echo canceller needs a path that stays, so while it is `steady` the mix is the plain mean.
         """
         if self.channels == 1:
-            return Heard(tick[:, 0])
+            return Tick(tick[:, 0])
         if not self._differ:
             if self._only is None and tick.any():
                 self._only = int(tick.any(axis=0).argmax())
             if _copies(tick, only := np.ascontiguousarray(tick[:, self._only or 0])):
-                return Heard(only)
+                return Tick(only)
             self._differ = True
         sound = np.ascontiguousarray(tick.T)
         joined = np.concatenate((self._tail, sound), axis=1)
@@ -73,7 +73,7 @@ class Microphones:
         self._known |= self._wiring.live
         if joined_in.any():
             self._diffuse[:] = 0
-        return Heard(
+        return Tick(
             mix, signature(spectra, self._pairs, self._past, self._diffuse).ravel(), bool(joined_in.any())
         )
 

@@ -18,7 +18,7 @@ SPEECH = 0.5  # the probability from which a tick counts as speech, or as overla
 NO_ECHO, SOME_ECHO, ONLY_ECHO = range(3)
 
 
-class Heard(NamedTuple):
+class Tick(NamedTuple):
     """A tick of one channel and, with several microphones, the signature of the place that it came from."""
 
     samples: Floats
@@ -64,12 +64,12 @@ class Recent:
         self.now = 0
         self.samples = Track(TICK_SAMPLES, kept=SOUND_TICKS)
         self.cepstra = Track(TICK_FRAMES, GLR_CEPSTRA, kept=SOUND_TICKS)
-        self.lacks = Track(2)  # see `Frames`
+        self.bandwidth = Track(2)  # see `Frames`
         self.vectors = Track(dimensions)
         self.speech = Track()  # the probability that anyone speaks
         # The main voice, also through pauses, and a second that speaks over it or 0. The segmentation network
         # numbers the voices, and a number holds for as long as that voice stays in its window.
-        self.voices = Track(2, dtype=np.int64)
+        self.local_speakers = Track(2, dtype=np.int64)
         self.segmented = Track(dtype=bool)  # whether that network has heard the tick
         self.echo = Track(dtype=np.int8, kept=SOUND_TICKS)
         self.places = Track(0)  # signatures; with one channel they have no length

@@ -12,9 +12,9 @@ from talkstick.engine.interface import Floats
 Segmentation = Callable[[Floats, Floats, int], tuple[Floats, Floats]]
 """From samples, their past and a mark, to log-probabilities [frames, CLASSES] and the past of that mark.
 
-A past is what the network remembers of the sound before a sample. One that cannot remember gives `NO_PAST`.
+A past is what the network remembers of the sound before a sample. One that cannot remember gives `NO_STATE`.
 """
-NO_PAST = np.zeros(0, np.float32)
+NO_STATE = np.zeros(0, np.float32)
 
 # Which of the window's three voices speak in each class.
 _VOICES = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32)
@@ -46,14 +46,14 @@ class Segmenter:
         self._heard = np.zeros(_REWRITTEN_TICKS, np.float32)
         self._new_numbers = count(1)
         self._classes = np.zeros((0, CLASSES), np.float32)  # since the last whole window's start
-        self._past, self._ran, self._renewed = NO_PAST, 0, 0
+        self._state, self._ran, self._renewed = NO_STATE, 0, 0
 
     def step(self, speech: Floats) -> bool:
         """Merge the built-in detector's latest `speech` with the network's. Returns whether that ran."""
         recent, first = self._recent, self._recent.now - _REWRITTEN_TICKS
         self._built_in[:-1], self._heard[:-1] = self._built_in[1:], self._heard[1:]
         self._built_in[-len(speech) :] = speech
-        before, latest = recent.voices.span(recent.now - 2)
+        before, latest = recent.local_speakers.span(recent.now - 2)
         latest[0] = before[0]
         merged = recent.speech.span(first)
         due = recent.now % STEP_TICKS == 0 and max(merged[-len(speech) :].max(), speech.max()) > SPEECH
@@ -66,30 +66,32 @@ class Segmenter:
         recent, fresh = self._recent, min(self._run(), _REWRITTEN_TICKS)
         classes = self._classes[-WINDOW_TICKS:]
         start = recent.now - len(classes)
-        active, voices = classes @ _VOICES, recent.voices.span(start)
-        numbers = self._numbers(active, voices, recent.speech.span(start) * recent.segmented.span(start))
+        active, local_speakers = classes @ _VOICES, recent.local_speakers.span(start)
+        numbers = self._numbers(
+            active, local_speakers, recent.speech.span(start) * recent.segmented.span(start)
+        )
         pairs = _follow(active, classes[:, 4:].sum(axis=1) > _OVERLAP)
-        voices[-fresh:] = np.append(numbers, 0)[pairs[-fresh:]]
+        local_speakers[-fresh:] = np.append(numbers, 0)[pairs[-fresh:]]
         self._heard[-fresh:] = 1 - classes[-fresh:, 0]
         recent.segmented.span(recent.now - fresh)[:] = True
 
     def _run(self) -> int:
         """Bring the classes up to now. Returns how many ticks the network has heard."""
         now = self._recent.now
-        goes_on = len(self._past) and now == self._ran + STEP_TICKS and now < self._renewed + _RENEWAL_TICKS
+        goes_on = len(self._state) and now == self._ran + STEP_TICKS and now < self._renewed + _RENEWAL_TICKS
         if goes_on and len(self._classes) > _TAIL_TICKS:
-            ticks, past, kept = _TAIL_TICKS, self._past, self._classes[: STEP_TICKS - _TAIL_TICKS]
+            ticks, state, kept = _TAIL_TICKS, self._state, self._classes[: STEP_TICKS - _TAIL_TICKS]
         else:  # A shorter window does better than a padded one.
-            ticks, past, kept, self._renewed = min(now, WINDOW_TICKS), NO_PAST, self._classes[:0], now
+            ticks, state, kept, self._renewed = min(now, WINDOW_TICKS), NO_STATE, self._classes[:0], now
         samples = self._recent.samples.span(now - ticks).ravel()
-        frames, self._past = self._network(samples, past, (ticks + STEP_TICKS - _TAIL_TICKS) * TICK_SAMPLES)
+        frames, self._state = self._network(samples, state, (ticks + STEP_TICKS - _TAIL_TICKS) * TICK_SAMPLES)
         self._classes, self._ran = np.concatenate((kept, _by_tick(np.exp(frames), ticks))), now
         return ticks
 
-    def _numbers(self, active: Floats, voices: np.ndarray, speech: Floats) -> list[int]:
+    def _numbers(self, active: Floats, local_speakers: np.ndarray, speech: Floats) -> list[int]:
         """For each voice of the window [ticks, 3], the number that its speech had before, or a new one."""
-        known = np.append(np.setdiff1d(voices, 0), [-1, -1, -1])
-        shared = (active * speech[:, None]).T @ (voices[:, :, None] == known).any(axis=1)
+        known = np.append(np.setdiff1d(local_speakers, 0), [-1, -1, -1])
+        shared = (active * speech[:, None]).T @ (local_speakers[:, :, None] == known).any(axis=1)
         likeliest = np.argsort(-shared.sum(axis=0), kind="stable")[:3]
         order = likeliest[_ORDERS[shared[np.arange(3), likeliest[_ORDERS]].sum(axis=1).argmax()]]
         return [

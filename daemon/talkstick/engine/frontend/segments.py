@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from talkstick.engine.clustering.evidence import SPOKEN, STEADY, VOICE, Evidence, gather
 from talkstick.engine.frontend.change import find_change, find_move
 from talkstick.engine.frontend.recent import NO_ECHO, SOUND_TICKS, SPEECH, Recent
 from talkstick.engine.frontend.segmentation import WINDOW_TICKS
 from talkstick.engine.interface import Floats, Integers
+from talkstick.engine.kernels.evidence import SPOKEN, STEADY, VOICE, Evidence, gather
 from talkstick.engine.kernels.score import TERMS, terms
 
-Voice = Callable[[Floats], Floats]
+Embedder = Callable[[Floats], Floats]
 """From samples to an embedding."""
 
 PAUSE_TICKS = 4  # After a longer pause it may be anybody, unless the segmentation network knows better.
@@ -42,10 +42,10 @@ class Segment:
     place: Floats
 
 
-class Cutter:
+class SegmentCutter:
     """Ends a segment at a pause, a change of voice or place, or when it is long enough. It omits overlap."""
 
-    def __init__(self, recent: Recent, voice: Voice | None) -> None:
+    def __init__(self, recent: Recent, voice: Embedder | None) -> None:
         self._recent, self._voice = recent, voice
         self._next, self._moved = 0, False
         self._last: Evidence | None = None
@@ -55,11 +55,11 @@ class Cutter:
     def advance(self, until: int, *, last: bool = False) -> Segment | None:
         """The next segment that is complete before the tick `until`. If that is the `last`, any is."""
         recent, start = self._recent, max(self._next, self._recent.now - WINDOW_TICKS)
-        voices = recent.voices.span(start, until)
-        alone = (voices[:, 1] == 0) & (recent.echo.span(start, until) == NO_ECHO)
+        local_speakers = recent.local_speakers.span(start, until)
+        alone = (local_speakers[:, 1] == 0) & (recent.echo.span(start, until) == NO_ECHO)
         clean = ((recent.speech.span(start, until) > SPEECH) & alone).nonzero()[0]
         while len(clean) >= _LEAST_TICKS:
-            who, links = voices[clean, 0], self._links(start + clean[0])
+            who, links = local_speakers[clean, 0], self._links(start + clean[0])
             continues = bool(links) and links[-1] > 0
             pause = _LONG_PAUSE_TICKS if continues and who[0] else PAUSE_TICKS
             ends = ((clean[1:] - clean[:-1] > pause + 1) | (who[1:] != who[:-1])).nonzero()[0]
@@ -97,9 +97,10 @@ class Cutter:
             return ()
         while before and before[0][-1] < recent.now - WINDOW_TICKS:
             before.popleft()
-        if voice := recent.voices.span(tick)[0, 0]:
+        if voice := recent.local_speakers.span(tick)[0, 0]:
             return tuple(
-                1 if recent.voices.span(each[len(each) // 2])[0, 0] == voice else -1 for each in before
+                1 if recent.local_speakers.span(each[len(each) // 2])[0, 0] == voice else -1
+                for each in before
             )
         return (1,) if before and tick - before[-1][-1] <= PAUSE_TICKS + 1 else ()
 
@@ -119,7 +120,7 @@ class Cutter:
         self._next, self._moved = int(ticks[-1]) + 1, False
         self._before.append(ticks)
         vectors = recent.vectors.rows(ticks)
-        evidence = gather(vectors, recent.speech.rows(ticks), recent.lacks.rows(ticks))
+        evidence = gather(vectors, recent.speech.rows(ticks), recent.bandwidth.rows(ticks))
         if not segmented:
             evidence[SPOKEN] -= _MISTAKEN_TICKS
         if self._voice:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from talkstick.engine.interface import Floats
+from talkstick.engine.arrays import Floats
 from talkstick.engine.kernels import kernel
 
 

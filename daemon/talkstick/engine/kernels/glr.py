@@ -6,7 +6,7 @@ the sums along its edge and the scatter in the rest. Those of two stretches add 
 
 import numpy as np
 
-from talkstick.engine.interface import Doubles, Floats
+from talkstick.engine.arrays import Doubles, Floats
 from talkstick.engine.kernels import kernel
 
 # Keeps the determinant finite for constant input or fewer frames than dimensions.

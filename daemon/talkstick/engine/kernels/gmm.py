@@ -5,7 +5,7 @@ A mixture arrives as `constants` [K] (log weight plus log normaliser), `means` [
 
 import numpy as np
 
-from talkstick.engine.interface import Doubles, Floats
+from talkstick.engine.arrays import Doubles, Floats
 from talkstick.engine.kernels import kernel
 
 # A component this many nats below the best adds less than float32 can hold.

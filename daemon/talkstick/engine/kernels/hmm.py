@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talkstick.engine.interface import Floats, Integers
+from talkstick.engine.arrays import Floats, Integers
 from talkstick.engine.kernels import kernel
 
 
@@ -56,21 +56,26 @@ def posteriors(log_likelihoods: Floats, switching: Floats, priors: Floats) -> Fl
 
 @kernel
 def follow(
-    voices: Integers, heard: np.ndarray, relative: Floats, ratios: Floats, spoken: Floats, dynamics: Dynamics
+    local_speakers: Integers,
+    heard: np.ndarray,
+    log_likelihoods: Floats,
+    llrs: Floats,
+    spoken: Floats,
+    dynamics: Dynamics,
 ) -> Floats:
-    """Pr(speaker) [T, 2, K + 1] for the main and the second of `voices` [T, 2]; the last is a stranger.
+    """Pr(speaker) [T, 2, K + 1] for both `local_speakers` [T, 2] of each tick. The last is a stranger.
 
-    A voice of -1 is silent. `heard` [T] marks the ticks that the network has heard. `relative` [T, K] are
-    log-likelihoods that only rank the known speakers, and `ratios` [T, K] set them against a stranger.
+    A local speaker of -1 is silent. `heard` [T] marks the ticks that the segmentation network has heard.
+    `log_likelihoods` [T, K] only rank the known speakers, and `llrs` [T, K] set them against a stranger.
     `spoken` [K] is how much each has said.
     """
-    steps, known = relative.shape
+    steps, known = log_likelihoods.shape
     result = np.zeros((steps, 2, known + 1), np.float32)
     prior = np.full(known + 1, dynamics.stranger)
     prior[:known] = np.sqrt(spoken) / np.sqrt(spoken).sum()
     free = np.ones((steps, known + 1), np.float32)
-    for voice in _longest_first(voices):
-        ticks, slots = np.nonzero(voices == voice)
+    for voice in _longest_first(local_speakers):
+        ticks, slots = np.nonzero(local_speakers == voice)
         switching = np.ones(len(ticks), np.float32)
         priors = np.empty((len(ticks), known + 1), np.float32)
         fits = np.full((len(ticks), known + 1), -np.inf, np.float32)
@@ -87,20 +92,20 @@ def follow(
                 priors[n, k] /= total
             for k in range(known):
                 fits[n, k] = (
-                    relative[t, k] + ratios[t, k] + np.log(1.001 - min(result[t, 1 - slots[n], k], 1))
+                    log_likelihoods[t, k] + llrs[t, k] + np.log(1.001 - min(result[t, 1 - slots[n], k], 1))
                 )
         # A stranger fits the relative evidence as well as whoever it points to.
         likeliest = posteriors(fits, switching, priors)
         for n in range(len(ticks)):
             fits[n, known] = -dynamics.strangeness
             for k in range(known):
-                fits[n, known] += likeliest[n, k] * relative[ticks[n], k]
-        chances = posteriors(fits, switching, priors)
+                fits[n, known] += likeliest[n, k] * log_likelihoods[ticks[n], k]
+        speaker_posteriors = posteriors(fits, switching, priors)
         for k in range(known + 1):
             share = 0.0
             for n in range(len(ticks)):
-                result[ticks[n], slots[n], k] = chances[n, k]
-                share += chances[n, k] / len(ticks)
+                result[ticks[n], slots[n], k] = speaker_posteriors[n, k]
+                share += speaker_posteriors[n, k] / len(ticks)
             if voice and k < known:
                 for t in range(max(ticks[0] - dynamics.window, 0), min(ticks[-1] + dynamics.window, steps)):
                     free[t, k] *= 1 - (1 - dynamics.shared) * share
@@ -108,16 +113,16 @@ def follow(
 
 
 @kernel
-def _longest_first(voices: Integers) -> list[int]:
+def _longest_first(local_speakers: Integers) -> list[int]:
     """The voices, by how many ticks they speak alone."""
     numbers, alone = [0][:0], [0][:0]
-    for t in range(len(voices)):
-        for voice in voices[t]:
+    for t in range(len(local_speakers)):
+        for voice in local_speakers[t]:
             if voice >= 0:
                 if voice not in numbers:
                     numbers.append(voice)
                     alone.append(0)
-                alone[numbers.index(voice)] += voices[t, 1] < 0
+                alone[numbers.index(voice)] += local_speakers[t, 1] < 0
     ordered = [0][:0]
     while numbers:
         longest = alone.index(max(alone))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from talkstick.engine.interface import Floats
+from talkstick.engine.arrays import Floats
 from talkstick.engine.kernels import kernel
 
 _SMOOTHING = 0.2  # share of each new frame

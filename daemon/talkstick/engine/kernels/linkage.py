@@ -4,28 +4,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talkstick.engine.clustering.evidence import APART, NEAR, PLACED, SPOKEN, SUSTAINED, TICKS, TOGETHER
-from talkstick.engine.interface import Floats, Integers
+from talkstick.engine.arrays import Floats, Integers
 from talkstick.engine.kernels import kernel
+from talkstick.engine.kernels.evidence import APART, NEAR, PLACED, SPOKEN, SUSTAINED, TICKS, TOGETHER
 from talkstick.engine.kernels.score import score
 
 
 class Prior(NamedTuple):
     """The log odds that two clusters are one person, before their voices are compared:
 
-        offset + bond * (together - apart) / links + rarity / (1 + sustained / ticks) + murmur * doubt - hold
+        offset + link_weight * (together - apart) / links + new_speaker_penalty / (1 + sustained / ticks)
+        + non_speech_penalty * doubt - merge_hysteresis
 
     `links` and `sustained` are those of the cluster that has less of them. `doubt` is how much less surely
     the smaller cluster is speech than the larger, as with laughter, which is unlike its owner's voice.
-    `hold` counts only if both have an id. `near` and `far` are the likelihood ratios of one place and of two.
+    `merge_hysteresis` counts only if both have an id.
+    `near` and `far` are the likelihood ratios of one place and of two.
     """
 
     offset: float
-    bond: float
-    rarity: float = 0.0
+    link_weight: float
+    new_speaker_penalty: float = 0.0
     ticks: float = 1.0
-    murmur: float = 0.0
-    hold: float = 0.0
+    non_speech_penalty: float = 0.0
+    merge_hysteresis: float = 0.0
     near: float = 1.0
     far: float = 1.0
 
@@ -36,17 +38,19 @@ def _odds(
 ) -> float:
     together, apart = links[a, b, TOGETHER], links[a, b, APART]
     all_links = together + apart + min(links[a, a, TOGETHER], links[b, b, TOGETHER])
-    odds = prior.offset + prior.bond * (together - apart) / (all_links + 1)
-    odds += prior.rarity / (1 + min(evidence[a, SUSTAINED], evidence[b, SUSTAINED]) / prior.ticks)
+    odds = prior.offset + prior.link_weight * (together - apart) / (all_links + 1)
+    odds += prior.new_speaker_penalty / (
+        1 + min(evidence[a, SUSTAINED], evidence[b, SUSTAINED]) / prior.ticks
+    )
     less, more = (a, b) if evidence[a, TICKS] < evidence[b, TICKS] else (b, a)
-    odds += prior.murmur * (
+    odds += prior.non_speech_penalty * (
         evidence[more, SPOKEN] / evidence[more, TICKS] - evidence[less, SPOKEN] / evidence[less, TICKS]
     )
     if links.shape[2] > PLACED and links[a, b, PLACED] > 0:
         near, weight = links[a, b, NEAR] / links[a, b, PLACED], links[a, b, PLACED] / evidence[a, TICKS]
         odds += weight / evidence[b, TICKS] * np.log(near * prior.near + (1 - near) * prior.far)
     if ids[a] and ids[b] and ids[a] != ids[b]:
-        odds -= prior.hold
+        odds -= prior.merge_hysteresis
     return float(odds + score(evidence[a], evidence[b], weights))
 
 

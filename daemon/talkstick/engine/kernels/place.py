@@ -8,7 +8,7 @@ counts by how far it rises over its own past.
 import numpy as np
 from numpy.typing import NDArray
 
-from talkstick.engine.interface import Floats, Integers
+from talkstick.engine.arrays import Floats, Integers
 from talkstick.engine.kernels import kernel
 
 BANDS, BAND_BINS = 24, 8

@@ -7,11 +7,18 @@
 
 import numpy as np
 
-from talkstick.engine.clustering.evidence import EMPTY, NARROW, SPREAD, STEADY, TICKS
-from talkstick.engine.frontend.features import TICKS_PER_SECOND
-from talkstick.engine.frontend.front import DIMENSIONS, EMBEDDING_DIMENSIONS
-from talkstick.engine.interface import Floats
+from talkstick.engine.arrays import Floats
 from talkstick.engine.kernels import kernel
+from talkstick.engine.kernels.evidence import (
+    DIMENSIONS,
+    EMBEDDING_DIMENSIONS,
+    EMPTY,
+    NARROW,
+    SPREAD,
+    STEADY,
+    TICKS,
+    TICKS_PER_SECOND,
+)
 
 TERMS = (
     "offset",

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talkstick.engine.clustering.evidence import EMBEDDING, NARROW, SIZE, TICKS, VOICE, Evidence, has_voice
 from talkstick.engine.interface import Floats, Integers, Voiceprint
+from talkstick.engine.kernels.evidence import EMBEDDING, NARROW, SIZE, TICKS, VOICE, Evidence, has_voice
 from talkstick.engine.kernels.score import NOISE_TICKS
 
 

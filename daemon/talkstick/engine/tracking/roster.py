@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from talkstick.engine.clustering.evidence import TICKS, Calibration
+from talkstick.engine.clustering.calibration import Calibration
 from talkstick.engine.clustering.ids import Ids
 from talkstick.engine.clustering.places import own_columns
 from talkstick.engine.clustering.reviewer import Speakers
 from talkstick.engine.interface import Decision, Merge, Name, Origin, Voiceprint
+from talkstick.engine.kernels.evidence import TICKS
 from talkstick.engine.kernels.score import scores
-from talkstick.engine.side import Side
 from talkstick.engine.tracking.naming import Namer
+from talkstick.engine.tracking.side import Side
 
 # A voice in the room and one on the call are one person, whose laptop has joined, only on clear evidence.
 _BOTH_SIDES_NATS, _BOTH_SIDES_TICKS = 4.0, 40

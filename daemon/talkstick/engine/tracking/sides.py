@@ -7,8 +7,8 @@ import numpy as np
 from talkstick.engine.clustering.ids import STRANGER, Ids
 from talkstick.engine.frontend.features import TICKS_PER_SECOND
 from talkstick.engine.interface import Change, Decision, Label, Merge, Revise
-from talkstick.engine.side import Side
 from talkstick.engine.tracking.announcer import runs
+from talkstick.engine.tracking.side import Side
 from talkstick.engine.tracking.tracker import SILENCE
 
 

@@ -14,7 +14,7 @@ import soxr
 import talkstick
 from talkstick.audio.files import read_all
 from talkstick.engine.frontend.features import narrow_band
-from talkstick.engine.frontend.segmentation import NO_PAST
+from talkstick.engine.frontend.segmentation import NO_STATE
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.models.filter_bank import filter_bank
 from talkstick.models.lean import segmentation, voice
@@ -38,7 +38,7 @@ def lean_segmentation(path: Path, source: Source, speech: Floats) -> Arrays:
     }
     lean, exact = SegmentationNetwork.compose(arrays), SegmentationNetwork.compose(path)
     same = [
-        np.equal(*(network(clip, NO_PAST, len(clip) // 2)[0].argmax(axis=1) for network in (lean, exact)))
+        np.equal(*(network(clip, NO_STATE, len(clip) // 2)[0].argmax(axis=1) for network in (lean, exact)))
         for clip in _trials(speech, (2, 5, 5))
     ]
     return arrays if np.concatenate(same).mean() >= _LEAST_SHARE_OF_FRAMES else {}

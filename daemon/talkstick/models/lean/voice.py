@@ -8,8 +8,8 @@ from collections.abc import Iterable
 import numpy as np
 import onnx
 
-from talkstick.engine.clustering.evidence import VOICE_DIMENSIONS
 from talkstick.engine.interface import Floats
+from talkstick.engine.kernels.evidence import VOICE_DIMENSIONS
 from talkstick.models.filter_bank import CHANNELS
 from talkstick.models.lean.integers import LEVELS, UNIT, Coding, Graph, Tensor
 from talkstick.models.lean.layers import Convolution, Extent, Layers, Norm

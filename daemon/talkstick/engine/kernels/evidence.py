@@ -1,17 +1,19 @@
 """What is known of a voice from some speech. The evidence of two stretches adds up."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from talkstick.engine.frontend.front import DIMENSIONS, EMBEDDING_DIMENSIONS
-from talkstick.engine.interface import Floats
+from talkstick.engine.arrays import Floats
 from talkstick.engine.kernels import kernel
 
 Evidence = Floats
 """Sums over ticks [..., SIZE], laid out as below."""
 
-VOICE_DIMENSIONS = 192
+TICKS_PER_SECOND = 10
+EMBEDDING_DIMENSIONS = 96  # of the built-in embedding
+PROJECTED_DIMENSIONS = 128  # of the GMM statistics
+DIMENSIONS = EMBEDDING_DIMENSIONS + PROJECTED_DIMENSIONS
+VOICE_DIMENSIONS = 192  # of the voice network's speaker embedding
+
 VECTOR = slice(0, DIMENSIONS)
 EMBEDDING = slice(0, EMBEDDING_DIMENSIONS)
 VOICE = slice(DIMENSIONS, DIMENSIONS + VOICE_DIMENSIONS)  # the voice network's unit vectors, or zeros
@@ -34,24 +36,13 @@ PLACED, NEAR = LINKS, LINKS + 1
 _BRIEF_TICKS = 7
 
 
-@dataclass(frozen=True, eq=False)
-class Calibration:
-    """The score's weights, for evidence without the voice network's embedding and with it."""
-
-    built_in: Floats
-    with_voice: Floats
-
-    def weights(self, evidence: Evidence) -> Floats:
-        return self.with_voice if has_voice(evidence) else self.built_in
-
-
 def has_voice(evidence: Evidence) -> bool:
     """Whether the voice network has heard it."""
     return bool(evidence[..., VOICE.start].any())
 
 
 @kernel
-def gather(vectors: Floats, speech: Floats, lacks: Floats) -> Evidence:
+def gather(vectors: Floats, speech: Floats, bandwidth: Floats) -> Evidence:
     """The evidence of some ticks of speech, without the voice network's."""
     count, evidence, square = len(vectors), np.zeros(SIZE, np.float32), np.float32(0)
     for t in range(count):
@@ -62,6 +53,6 @@ def gather(vectors: Floats, speech: Floats, lacks: Floats) -> Evidence:
         square -= evidence[d] * evidence[d] / np.float32(count)
     evidence[SPREAD] = square / DIMENSIONS * count / max(count - 1, 1)
     evidence[SPOKEN], evidence[TICKS] = speech.sum(), count
-    evidence[NARROW], evidence[EMPTY] = count * lacks[:, 0].min(), lacks[:, 1].sum()
+    evidence[NARROW], evidence[EMPTY] = count * bandwidth[:, 0].min(), bandwidth[:, 1].sum()
     evidence[SUSTAINED] = max(count - _BRIEF_TICKS, 0)
     return evidence

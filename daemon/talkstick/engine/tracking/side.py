@@ -4,12 +4,12 @@ from collections import deque
 
 import numpy as np
 
-from talkstick.engine.clustering.evidence import Calibration
+from talkstick.engine.clustering.calibration import Calibration
 from talkstick.engine.clustering.ids import Ids
 from talkstick.engine.clustering.reviewer import Reviewer, Speakers
 from talkstick.engine.frontend.features import TICKS_PER_SECOND
-from talkstick.engine.frontend.listener import Listener
-from talkstick.engine.frontend.recent import KEPT_TICKS, Heard
+from talkstick.engine.frontend.pipeline import FrontEnd
+from talkstick.engine.frontend.recent import KEPT_TICKS, Tick
 from talkstick.engine.interface import Decision, Integers, Merge
 from talkstick.engine.tracking.announcer import Announcer
 from talkstick.engine.tracking.tracker import REACH_TICKS, Decoding, decode
@@ -22,8 +22,8 @@ _SLICE_TICKS = 200
 class Side:
     """The listener hears, the reviewer learns who exists, the tracker who speaks, and the announcer tells."""
 
-    def __init__(self, listener: Listener, calibration: Calibration, ids: Ids) -> None:
-        self._listener, self._recent = listener, listener.recent
+    def __init__(self, front_end: FrontEnd, calibration: Calibration, ids: Ids) -> None:
+        self._front_end, self._recent = front_end, front_end.recent
         self._calibration, self._ids = calibration, ids
         self._reviewer, self._announcer = Reviewer(calibration, ids), Announcer(ids)
         self._slices: deque[int] = deque()  # where those that are to be decoded again start
@@ -42,29 +42,29 @@ class Side:
         first = max(ticks.start, self.now - KEPT_TICKS)
         return self._announcer.told.span(first, max(first, min(ticks.stop, self.now)))
 
-    def tick(self, tick: Heard, limit: int | None) -> list[Decision]:
+    def tick(self, tick: Tick, limit: int | None) -> list[Decision]:
         if tick.rewired:
             self.speakers = self._reviewer.forget_places()
-        self._listener.hear(tick)
+        self._front_end.hear(tick)
         self._announcer.advance(1)
-        now, segment = self.now, self._listener.segment()
+        now, segment = self.now, self._front_end.segment()
         at = now / TICKS_PER_SECOND
         decisions = self._learn(at, self._reviewer.review(segment, limit)) if segment else []
         decisions += self._announcer.label(at, self._decode(now - _WINDOW_TICKS, now))
         if now % _LOOK_BACK_TICKS == 0 and not self._slices:
             self._slices.append(now - _SLICE_TICKS)
-        if self._slices and not segment and not self._listener.busy:
+        if self._slices and not segment and not self._front_end.busy:
             decisions += self._revise(at, self._slices.popleft(), now - REACH_TICKS)
         return decisions
 
     def skip(self, ticks: int) -> None:
         """Let `ticks` pass after silence."""
-        self._listener.skip(ticks)
+        self._front_end.skip(ticks)
         self._announcer.advance(ticks)
 
     def finish(self, at: float, limit: int | None) -> list[Decision]:
         decisions = []
-        for segment in self._listener.finish():
+        for segment in self._front_end.finish():
             decisions += self._learn(at, self._reviewer.review(segment, limit))
         for start in range(self.now - KEPT_TICKS, self.now, _SLICE_TICKS):
             decisions += self._revise(at, start, self.now)

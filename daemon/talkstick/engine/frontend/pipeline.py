@@ -2,25 +2,27 @@
 
 from collections.abc import Iterator
 
+from talkstick.engine.frontend.extractor import FeatureExtractor, FrontEndModels
 from talkstick.engine.frontend.features import TICK_SAMPLES
-from talkstick.engine.frontend.front import FrontEnd, Hearing
-from talkstick.engine.frontend.recent import ONLY_ECHO, Heard
+from talkstick.engine.frontend.recent import ONLY_ECHO, Tick
 from talkstick.engine.frontend.segmentation import STEP_TICKS, WINDOW_TICKS, Segmentation, Segmenter
-from talkstick.engine.frontend.segments import Cutter, Segment, Voice
+from talkstick.engine.frontend.segments import Embedder, Segment, SegmentCutter
+from talkstick.engine.frontend.steps import Steps
 from talkstick.engine.interface import Floats
-from talkstick.engine.steps import Steps
 
 
-class Listener:
-    def __init__(self, front: FrontEnd, segmentation: Segmentation | None, voice: Voice | None) -> None:
-        self._hearing = Hearing(front)
-        self.recent = self._hearing.recent
+class FrontEnd:
+    def __init__(
+        self, front: FrontEndModels, segmentation: Segmentation | None, voice: Embedder | None
+    ) -> None:
+        self._extractor = FeatureExtractor(front)
+        self.recent = self._extractor.recent
         self._segmenter = Segmenter(segmentation, self.recent) if segmentation else None
-        self._cutter = Cutter(self.recent, voice)
+        self._cutter = SegmentCutter(self.recent, voice)
         self.busy = False  # whether the segmentation network ran in this tick
 
-    def hear(self, tick: Heard) -> None:
-        speech, recent = self._hearing.hear(tick.samples), self.recent
+    def hear(self, tick: Tick) -> None:
+        speech, recent = self._extractor.hear(tick.samples), self.recent
         recent.locate(tick.samples[:0] if tick.signature is None else tick.signature)
         recent.echo.span(recent.now - 1)[0] = tick.echo
         echoes = recent.echo.span(recent.now - WINDOW_TICKS) == ONLY_ECHO
@@ -33,7 +35,7 @@ class Listener:
 
     def skip(self, ticks: int) -> None:
         """Let `ticks` pass after silence."""
-        self._hearing.skip(ticks)
+        self._extractor.skip(ticks)
 
     def segment(self) -> Segment | None:
         """The next segment, if one is complete. The two networks never run in the same tick."""
@@ -47,10 +49,10 @@ class Listener:
             yield segment
 
 
-def all_segments(listener: Listener, samples: Floats) -> list[Segment]:
+def all_segments(front_end: FrontEnd, samples: Floats) -> list[Segment]:
     """Of a whole recording."""
     segments = []
     for tick in Steps(TICK_SAMPLES)(samples):
-        listener.hear(Heard(tick))
-        segments.append(listener.segment())
-    return [segment for segment in (*segments, *listener.finish()) if segment]
+        front_end.hear(Tick(tick))
+        segments.append(front_end.segment())
+    return [segment for segment in (*segments, *front_end.finish()) if segment]

@@ -11,11 +11,9 @@ from talkstick.engine.frontend.features import HOP_SAMPLES, WINDOW_SAMPLES, Fram
 from talkstick.engine.frontend.gmm import Gmm
 from talkstick.engine.frontend.recent import GLR_CEPSTRA, Recent
 from talkstick.engine.interface import Floats
+from talkstick.engine.kernels.evidence import DIMENSIONS, EMBEDDING_DIMENSIONS
 
 HINDSIGHT_TICKS = 8  # The speech detector has the last word on a tick this long after it.
-EMBEDDING_DIMENSIONS = 96
-PROJECTED_DIMENSIONS = 128
-DIMENSIONS = EMBEDDING_DIMENSIONS + PROJECTED_DIMENSIONS
 BLOCK_TICKS = 5  # Averaged over this long, one person's vectors have about unit variance.
 SPEECH_SHAPE = ((4, 2, 96), (5, 5, 128), (4, 1, 64), (14, 1, 64), (1, 1, HINDSIGHT_TICKS))
 VOICE_SHAPE = ((4, 2, 128), (3, 1, 128), (5, 5, 320), (1, 1, EMBEDDING_DIMENSIONS))
@@ -29,7 +27,7 @@ _NEAR_TICKS = 15
 
 
 @dataclass(frozen=True, eq=False)
-class FrontEnd:
+class FrontEndModels:
     """The trained parts. `projection` [K * (1 + D), PROJECTED_DIMENSIONS] reads `background`'s statistics."""
 
     filters: Floats
@@ -39,14 +37,14 @@ class FrontEnd:
     projection: Floats
 
 
-class Hearing:
+class FeatureExtractor:
     """Fills `recent`. A tick's vector has two parts, and the vectors of a stretch add up.
 
     The embedding comes from a small network that ignores room and microphone, so it tells whether a voice is
     new. The projected GMM statistics keep both, and where someone sits helps to tell known voices apart.
     """
 
-    def __init__(self, front: FrontEnd) -> None:
+    def __init__(self, front: FrontEndModels) -> None:
         self.recent = Recent(DIMENSIONS)
         self._front = front
         self._leveller = Leveller()
@@ -91,4 +89,4 @@ class Hearing:
         vector[:EMBEDDING_DIMENSIONS] = self._voice(frames.spectrum)[0]
         vector[EMBEDDING_DIMENSIONS:] = front.background.statistics(cepstra).ravel() @ front.projection
         recent.cepstra.span(tick)[0] = cepstra[:, :GLR_CEPSTRA]
-        recent.lacks.span(tick)[0] = frames.lacks
+        recent.bandwidth.span(tick)[0] = frames.bandwidth
