@@ -91,6 +91,13 @@ def test_sound_that_starts_after_the_picture_starts_late(tmp_path):
     assert (beeps(samples), warnings) == ([5], "")
 
 
+def test_a_late_start_and_holes_are_listed(tmp_path):
+    path = write(tmp_path / "a.mkv", {4: sound(3), 11: sound(3)}, picture_seconds=7, codec="pcm_s16le")
+    holes = []
+    heard(path, holes=holes)
+    assert np.array(holes) == pytest.approx(np.array([(0, 4), (7, 11)]), abs=0.01)
+
+
 def test_tracks_are_further_channels_whenever_they_start_and_end(tmp_path):
     path = write(tmp_path / "a.mkv", {0: sound(50, 1, 48)}, {2: sound(3, 1)}, {45: sound(7, 6)}, codec="flac")
     assert [beeps(channel) for channel in heard(path)[0].T] == [[1, 48], [3], [51]]

@@ -44,6 +44,11 @@ class Recording:
         """The position up to which it has been decoded."""
         return max(track.end for track in self._tracks.values())
 
+    @property
+    def holes(self) -> list[tuple[float, float]]:
+        """Those of the track that FFmpeg would choose: the first of those with the most channels."""
+        return max(self._tracks.values(), key=lambda track: track.channels).holes
+
     def next_sound(self, start: int) -> int | None:
         """Decode the block from `start`, and say where the next sound is. None when there is no more."""
         tracks, wanted = self._tracks.values(), start + BLOCK_SAMPLES
@@ -96,10 +101,12 @@ def read(
     channels: tuple[int, ...] | None = None,
     track: int | None = None,
     far_end: str | None = None,
+    holes: list[tuple[float, float]] | None = None,
 ) -> Iterator[Sound]:
     """Yield about a second at a time. Raises FileError, at the latest when the file holds no sound.
 
     `far_end` is "channel:N", or the path of a second recording that begins at the same moment.
+    At the end, `holes` is given the start and end of each time for which the file has no sound.
     """
     with ExitStack() as stack:
         room = stack.enter_context(_recording(path, track))
@@ -109,6 +116,8 @@ def read(
         for gap, (block, *played) in _blocks([room, call] if call else [room]):
             sound = Sound.of(block.take(wiring.columns, axis=1), wiring, gap)
             yield replace(sound, far=mix(_every_channel(0, played[0]))) if played else sound
+        if holes is not None:
+            holes += room.holes
 
 
 def read_everything(path: Path) -> Iterator[Sound]:

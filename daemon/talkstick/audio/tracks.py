@@ -89,6 +89,8 @@ class Track:
         """The position up to which it has been decoded."""
         self.damaged_packets = self.restarts = 0
         self.missing_seconds = 0.0
+        self.holes: list[tuple[float, float]] = []
+        """The start and end, in seconds, of each time without sound. A late start is one."""
         self._layout = stream.layout
         self._origin = (container.start_time or 0) / av.time_base
         self._latest = stated_seconds(container) or math.inf
@@ -117,6 +119,8 @@ class Track:
                 )
             start = self._start_of(frame, packet)
             if start != self._seconds or not self._run or self._run.form != _form(frame):
+                if start > self._seconds:
+                    self.holes.append((self._seconds, start))
                 self.missing_seconds += max(0.0, start - self._seconds) if self._run else 0.0
                 self.finish()
                 self._run = _Run(frame, self._layout, start)
