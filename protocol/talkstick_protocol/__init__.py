@@ -4,6 +4,7 @@ from .control import ControlClient
 from .errors import NotRunningError, ProtocolError, RefusedError, UnreachableError
 from .events import (
     DEFAULT_ENDPOINT,
+    MISSED,
     UNKNOWN,
     Audio,
     Caption,
@@ -34,6 +35,7 @@ from .wire import TOPICS, decode, encode, from_json, to_json
 
 __all__ = [
     "DEFAULT_ENDPOINT",
+    "MISSED",
     "TOPICS",
     "UNKNOWN",
     "Audio",

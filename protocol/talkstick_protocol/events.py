@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validato
 
 DEFAULT_ENDPOINT = "tcp://127.0.0.1:5577"
 UNKNOWN = "unknown"
+MISSED = "[words missed]"  # Ends the text of a caption where the recogniser could not keep up.
 
 Audio = Literal["ok", "missing", "stalled", "silent", "paused"]
 Seconds = Annotated[float, Field(ge=0)]

@@ -95,7 +95,9 @@ class Summary(Model):
     speech_seconds: Seconds
     """Their talk time together."""
     names: tuple[str, ...] = ()
-    """Of those who have one."""
+    """Of those who have one, most talk first."""
+    words: bool = False
+    """Whether the record holds words."""
     archived: bool = False
     """Whether it outlasts a reboot."""
     expires: AwareDatetime | None = None
