@@ -4,7 +4,7 @@ import math
 import selectors
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Self, cast
 
@@ -101,7 +101,9 @@ class _Connection:
         selector: selectors.BaseSelector,
         feed: Feed,
         quiet_seconds: float,
+        topics: Collection[str] | None,
     ) -> None:
+        self._topics = None if topics is None else {*topics, "state"}
         self._context, self._selector = context, selector
         self._feed, self._quiet_seconds = feed, quiet_seconds
         self.endpoint = feed.endpoint
@@ -115,7 +117,8 @@ class _Connection:
         self.socket.linger = 0
         self.socket.ipv6 = "[" in self._feed.endpoint
         self.socket.maxmsgsize = MAX_EVENT_BYTES
-        self.socket.subscribe(b"")
+        for topic in self._topics or [""]:
+            self.socket.subscribe(topic.encode())
         self.monitor = self.socket.get_monitor_socket(sum(_REASONS))
         for socket in (self.socket, self.monitor):
             self._selector.register(socket.FD, selectors.EVENT_READ, self)
@@ -176,17 +179,20 @@ class _Connection:
                 yield Restart(self._feed.endpoint)
             self._instance, self._seqs = event.instance, {}
         if missed := self._count_missed(event):
-            # The daemon answers any new subscription with a snapshot.
-            self.socket.subscribe(b"history")
-            self.socket.unsubscribe(b"history")
+            if self._takes("history"):  # The daemon answers any new subscription with a snapshot.
+                self.socket.subscribe(b"history")
+                self.socket.unsubscribe(b"history")
             yield Loss(self._feed.endpoint, missed)
         yield event
+
+    def _takes(self, topic: str) -> bool:
+        return self._topics is None or topic.startswith(tuple(self._topics))
 
     def _count_missed(self, event: Event) -> int:
         """What was sent before a topic's first known `seq` is not a loss: we had not joined yet."""
         sent: dict[str, int] = {}
         if isinstance(event, State):
-            sent = {topic: event.seqs.get(topic, 0) for topic in TOPICS}
+            sent = {topic: event.seqs.get(topic, 0) for topic in TOPICS if self._takes(topic)}
         sent[event.type] = event.seq - 1
         missed = sum(max(0, seq - self._seqs.get(topic, seq)) for topic, seq in sent.items())
         self._seqs |= sent | {event.type: event.seq}
@@ -202,9 +208,12 @@ class Subscriber:
 
     Iterate with `for` or `async for`. Tell rooms apart by `event.room`, or by `source`. Like a ZeroMQ socket,
     a subscriber belongs to one thread, and there to one task. An event costs the same however many feeds.
+    With `topics`, which match by prefix, the daemon sends only those events, and `state`.
     """
 
-    def __init__(self, *feeds: str | Feed, quiet_seconds: float = QUIET_SECONDS) -> None:
+    def __init__(
+        self, *feeds: str | Feed, quiet_seconds: float = QUIET_SECONDS, topics: Collection[str] | None = None
+    ) -> None:
         self.source = ""
         """The endpoint that the last event or notice came from."""
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
@@ -216,7 +225,9 @@ class Subscriber:
         try:
             for feed in feeds or (DEFAULT_ENDPOINT,):
                 where = Feed(feed) if isinstance(feed, str) else feed
-                self._connections.append(_Connection(self._context, self._selector, where, quiet_seconds))
+                self._connections.append(
+                    _Connection(self._context, self._selector, where, quiet_seconds, topics)
+                )
         except UnreachableError:
             self.close()
             raise
