@@ -28,7 +28,7 @@ from tests.support.scripted_room import ScriptedRoom
 
 LATENCY_P99_MS = 100.0
 RELOAD_MS = 1000.0
-BRIDGE_GROWTH_MB = 5.0
+SERVER_GROWTH_MB = 5.0
 HEAP_GROWTH_MB = 2.0
 RENDERER_GROWTH_MB = 30.0
 NODE_GROWTH = 50  # Two rows of the roster.
@@ -39,7 +39,7 @@ EVENT_GAP_SECONDS = (0.2, 0.4)
 TURN_SECONDS = (1.0, 7.0)
 PAUSE_SECONDS = (0.2, 1.0)
 MEETING_SECONDS = 3600.0
-SETTLING_SHARE = 1 / 8  # Of the day. By then the bridge's timeline is full and the page's code compiled.
+SETTLING_SHARE = 1 / 8  # Of the day. By then the server's timeline is full and the page's code compiled.
 SAMPLES = 24
 RELOADS = 10
 MB = 1e6
@@ -59,8 +59,8 @@ window.drawn = new Promise((resolve) => new MutationObserver(() => {
   requestAnimationFrame(() => requestAnimationFrame(() => resolve(performance.now())));
 }).observe(document, { subtree: true, childList: true }));"""
 # Lets the script wait until the page has taken in a moment of the meeting.
-COUNT_PICTURES = """
-window.pictures = 0;
+COUNT_VIEWS = """
+window.views = 0;
 let latest, check;
 window.reach = (id, at) => new Promise((resolve) => {
   check = () => latest?.id === id && latest.at >= at && resolve();
@@ -70,8 +70,8 @@ window.WebSocket = class extends WebSocket {
   constructor(url) {
     super(url);
     this.addEventListener("message", (event) => {
-      pictures++;
-      latest = JSON.parse(event.data).picture.meeting;
+      views++;
+      latest = JSON.parse(event.data).view.meeting;
       check?.();
     });
   }
@@ -165,18 +165,18 @@ def reloads(browser: Browser, screen: str) -> list[float]:
 @dataclass(frozen=True)
 class Sample:
     hours: float
-    bridge_mb: float
+    server_mb: float
     renderer_mb: float
     heap_mb: float
     nodes: int
-    pictures: int
+    views: int
 
 
 def day(browser: Browser, hours: float, meeting_seconds: float) -> list[Sample]:
     """Memory after garbage collection. The page draws every turn: the next waits until it has."""
     with showing(browser, "1080p") as (talk, display, page):
         room, tools = talk.room, page.context.new_cdp_session(page)
-        page.add_init_script(COUNT_PICTURES)
+        page.add_init_script(COUNT_VIEWS)
         page.goto(display.link)
         page.wait_for_selector(".row")
         # Chromium holds on to the rows that it removed last, so the first sample must have some too.
@@ -198,11 +198,11 @@ def day(browser: Browser, hours: float, meeting_seconds: float) -> list[Sample]:
             renderers = [psutil.Process(each["id"]) for each in processes if each["type"] == "renderer"]
             sample = Sample(
                 hours=seconds / 3600,
-                bridge_mb=psutil.Process(display.process.pid).memory_info().rss / MB,
+                server_mb=psutil.Process(display.process.pid).memory_info().rss / MB,
                 renderer_mb=sum(each.memory_full_info().uss for each in renderers) / MB,
                 heap_mb=tools.send("Runtime.getHeapUsage")["usedSize"] / MB,
                 nodes=tools.send("Memory.getDOMCounters")["nodes"],
-                pictures=page.evaluate("pictures"),
+                views=page.evaluate("views"),
             )
             samples.append(sample)
         return samples
@@ -212,9 +212,9 @@ def growth(samples: list[Sample]) -> list[Figure]:
     first, last = samples[round(SETTLING_SHARE * len(samples)) - 1], samples[-1]
     return [
         Figure("Hours", last.hours, digits=1),
-        Figure("Pictures drawn", last.pictures),
-        Figure("Bridge, MB", last.bridge_mb),
-        Figure("Bridge's growth, MB", last.bridge_mb - first.bridge_mb, BRIDGE_GROWTH_MB, digits=1),
+        Figure("Views drawn", last.views),
+        Figure("Server, MB", last.server_mb),
+        Figure("Server's growth, MB", last.server_mb - first.server_mb, SERVER_GROWTH_MB, digits=1),
         Figure("Renderer, MB", last.renderer_mb),
         Figure("Renderer's growth, MB", last.renderer_mb - first.renderer_mb, RENDERER_GROWTH_MB, digits=1),
         Figure("Script heap's growth, MB", last.heap_mb - first.heap_mb, HEAP_GROWTH_MB, digits=2),
@@ -231,7 +231,7 @@ def main(
     hours: Annotated[float, typer.Option(min=0, help="The simulated day's length; 0 for none.")] = 24,
     out: Annotated[Path, typer.Option(help="Where the tables and JSON go.")] = RESULTS_FOLDER,
 ) -> None:
-    """Event to screen, and the memory of page and bridge over a simulated day."""
+    """Event to screen, and the memory of page and server over a simulated day."""
     met = []
     for screen in SCREENS if events else ():
         report = Report(f"display-latency-{screen}", out)

@@ -1,4 +1,4 @@
-"""The bridge's rules, asked over real HTTP."""
+"""The server's rules, asked over real HTTP."""
 
 import asyncio
 import grp
@@ -9,7 +9,7 @@ import aiohttp
 import pytest
 from aiohttp.test_utils import make_mocked_request
 
-from talkstick.display.access import Gate
+from talkstick.display.access import Access
 from talkstick.display.server import MAX_REQUEST_BYTES, MAX_VIEWERS, NEEDS_TOKEN
 from talkstick_protocol import Curve, Feed, commands
 from tests.support.accounts import STRANGER, needs_root, python_as
@@ -41,7 +41,7 @@ def ask(display, path, body=None, token=None, **headers):
 
 
 def watch(display, token="", **headers):
-    """The first message, or the code with which the bridge turned the viewer away."""
+    """The first message, or the code with which the server turned the viewer away."""
 
     async def run():
         async with aiohttp.ClientSession() as session:
@@ -74,7 +74,7 @@ def _connected(display):
 def test_this_machine_may_watch_without_the_token_and_do_nothing_else(room, display):
     for token in ("", "wrong", display.token[:-1], "é"):
         seen = watch(display, token)
-        assert (seen["controls"], seen["picture"]["room"]) == (False, "Orchard")
+        assert (seen["controls"], seen["view"]["room"]) == (False, "Orchard")
         assert ask(display, "command", PAUSE, token)[0] == 403
         for path in ("record.json", "meetings", "review"):
             assert ask(display, path, token=token)[0] == 403
@@ -122,7 +122,7 @@ def test_a_viewer_behind_a_proxy_needs_the_token(display, headers):
 def test_other_machines_and_a_feed_with_a_key_need_the_token(peer, feed, is_open):
     transport = Mock(get_extra_info={"peername": (peer, 1)}.get)
     request = make_mocked_request("GET", "/live", {"Host": "localhost"}, transport=transport)
-    assert Gate("token", feed, lambda _: True).is_open_to(request) == is_open
+    assert Access("token", feed, lambda _: True).is_open_to(request) == is_open
 
 
 @pytest.mark.parametrize(
@@ -167,19 +167,19 @@ def test_another_account_needs_the_token_unless_a_setting_lets_it_in(home, setti
 
     home.config.write_text(setting)
     display = Display(home)
-    assert "picture" in seen("") if served else seen("") == str(NEEDS_TOKEN)
-    assert served or "picture" in seen(display.token)
+    assert "view" in seen("") if served else seen("") == str(NEEDS_TOKEN)
+    assert served or "view" in seen(display.token)
 
 
 def test_it_never_controls_another_room_than_the_one_it_shows(home):
     with ScriptedRoom() as shown, ScriptedRoom() as local, local.control(home.control_socket):
         display = Display(home, "--connect", shown.endpoint)
-        wait_until(lambda: watch(display)["picture"]["status"] == "ok")
+        wait_until(lambda: watch(display)["view"]["status"] == "ok")
         assert "cannot control" in ask(display, "command", PAUSE, display.token)[1]
         assert (watch(display, display.token)["controls"], local.commands) == (False, [])
 
 
-def test_a_stalled_page_gets_the_latest_picture_next_and_viewers_are_limited(room, display):
+def test_a_stalled_page_gets_the_latest_view_next_and_viewers_are_limited(room, display):
     async def run():
         async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
 
@@ -195,7 +195,7 @@ def test_a_stalled_page_gets_the_latest_picture_next_and_viewers_are_limited(roo
                 while f'"speakers":["{speaker}"]' not in await lively.receive_str():
                     await lively.send_str("next")
             await stalled.send_str("next")
-            assert (await stalled.receive_json())["picture"]["meeting"]["speakers"] == ["3"]
+            assert (await stalled.receive_json())["view"]["meeting"]["speakers"] == ["3"]
 
             crowd = [await join() for _ in range(MAX_VIEWERS)]
             assert [message.data for _, message in crowd[-2:]] == [aiohttp.WSCloseCode.TRY_AGAIN_LATER] * 2

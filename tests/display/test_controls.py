@@ -123,11 +123,11 @@ def test_remember_this_voice_keeps_the_name_just_typed(page, room, display):
 def test_namesakes_from_anywhere_are_asked_about_until_someone_answers(page, room, display):
     gather(room, ["Maria", "Ben", "maria"])
     page.goto(display.link)
-    page.click("#twins")
+    page.click("#namesake")
     page.get_by_role("button", name="Two people").click()
-    expect(page.locator("#twins")).to_be_hidden()
+    expect(page.locator("#namesake")).to_be_hidden()
     room.send(SpeakerName, speaker="2", name="Maria")
-    page.click("#twins")
+    page.click("#namesake")
     page.get_by_role("button", name="One person").click()
     expect(page.locator("dialog[open]")).to_have_count(0)
     assert room.commands == [commands.MergeSpeakers(source="2", into="1", meeting=room.meeting)]

@@ -1,4 +1,4 @@
-"""The page in Chromium, fed by the real bridge from a scripted room."""
+"""The page in Chromium, fed by the real server from a scripted room."""
 
 import json
 import re
@@ -146,7 +146,7 @@ def test_each_state_of_the_microphone_is_plain_and_names_no_speaker(page, room, 
     expect(page.locator("#status")).to_have_text("Stopping")
 
 
-def test_a_frozen_bridge_shows_as_no_feed_and_catches_up(page, room, display):
+def test_a_frozen_server_shows_as_no_feed_and_catches_up(page, room, display):
     take_floor(room, "1", seconds=5)
     page.goto(display.url)
     expect(page.locator("#headline")).to_have_text("Speaker 1")
@@ -263,15 +263,15 @@ def test_a_tap_on_the_theme_outlasts_a_reload_of_the_kiosk_but_not_a_new_setting
 
 
 def test_the_page_reloads_itself_after_an_upgrade(page, display):
-    editions, loads = iter([1, 2, 2]), []
+    versions, loads = iter([1, 2, 2]), []
 
-    def bridge(socket):
-        message = {"controls": False, "picture": {"status": "paused", "meeting": None}}
+    def server(socket):
+        message = {"controls": False, "view": {"status": "paused", "meeting": None}}
         socket.on_message(
-            lambda _: (e := next(editions, 0)) and socket.send(json.dumps(message | {"edition": e}))
+            lambda _: (e := next(versions, 0)) and socket.send(json.dumps(message | {"version": e}))
         )
 
-    page.route_web_socket("**/live", bridge)
+    page.route_web_socket("**/live", server)
     page.on("domcontentloaded", lambda _: loads.append(1))
     page.goto(display.url)
     wait_until(lambda: page.wait_for_timeout(50) or len(loads) == 2)

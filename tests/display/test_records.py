@@ -112,7 +112,7 @@ def test_a_turn_or_a_part_of_one_is_given_to_someone_else(page, control):
     for start, cause in [("27.05", "as in 12:05"), ("28:00", "must end after"), (" 27:05,5", "")]:
         page.get_by_label("From").fill(start)
         page.keyboard.press("Enter")
-        expect(page.locator("#assigning .fault")).to_contain_text(cause)
+        expect(page.locator("#assigning .error")).to_contain_text(cause)
     expect(page.locator("#attendees .entry")).to_have_count(3)
     assert turns(control, meeting, 27) == [(0, 5.5, "2"), (5.5, 30, "A")]
 
@@ -120,7 +120,7 @@ def test_a_turn_or_a_part_of_one_is_given_to_someone_else(page, control):
 def test_a_record_is_deleted_only_when_that_is_confirmed(page, control):
     meeting, before = choose(page, control, 26), {summary.meeting for summary in control.meetings()}
     page.click("#delete")
-    expect(page.locator("#doomed")).to_contain_text("26 min")
+    expect(page.locator("#to-delete")).to_contain_text("26 min")
     page.keyboard.press("Enter")
     expect(page.locator("#deleting")).to_be_hidden()
     assert len(control.meetings()) == len(before)

@@ -67,7 +67,7 @@ def test_stop_stores_nothing(page, link, control, where):
         other = page.context.new_page()
         other.goto(link)
         other.click("#stop")
-    expect(page.locator("#enrolling .fault")).to_have_text("The recording was stopped. Nothing was stored.")
+    expect(page.locator("#enrolling .error")).to_have_text("The recording was stopped. Nothing was stored.")
     assert stored(control) == []
 
 
@@ -83,7 +83,7 @@ def test_a_tablet_that_drops_off_the_network_without_a_word_stores_nothing(page,
     page.route_web_socket("**/sample", network)
     record(page, link)
     cut.append(True)
-    expect(page.locator("#enrolling .fault")).to_contain_text("does not answer. Nothing was stored.")
+    expect(page.locator("#enrolling .error")).to_contain_text("does not answer. Nothing was stored.")
     assert stored(control) == []
 
 
@@ -93,7 +93,7 @@ def test_a_taken_name_is_refused_and_a_known_voice_under_a_new_one_is_warned_of(
     page.goto(link)
     page.click("#enrol")
     agree(page, "Lin")
-    expect(page.locator("#enrolling .fault")).to_contain_text("tick “Replace my earlier recording”")
+    expect(page.locator("#enrolling .error")).to_contain_text("tick “Replace my earlier recording”")
     agree(page, "Linda")
     expect(page.locator("#progress")).to_contain_text("Your voice is remembered")
     expect(page.locator("#warning")).to_contain_text("It sounds like “Lin”")

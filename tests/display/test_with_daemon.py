@@ -1,4 +1,4 @@
-"""Sound into the virtual microphone, through the real daemon and bridge, onto the page; and back."""
+"""Sound into the virtual microphone, through the real daemon and server, onto the page; and back."""
 
 import json
 import signal
@@ -36,7 +36,7 @@ def test_a_meeting_from_the_first_word_to_its_record(home, microphone, page, voi
     give_name(page, page.locator(".row").last, "Jürgen 李")
     expect(named).to_have_count(1)
 
-    # A new bridge gets the history from the daemon, and the page finds it by itself.
+    # A new server gets the history from the daemon, and the page finds it by itself.
     display.process.kill()
     expect(status).to_have_text("No feed")
     Display(home, port=display.port)
@@ -72,7 +72,7 @@ def test_a_meeting_from_the_first_word_to_its_record(home, microphone, page, voi
     daemon.stop()
     expect(status).to_have_text("No feed")
     page.get_by_text("JSON").click()
-    expect(page.locator("#record .fault")).to_contain_text("Talkstick does not answer on the room's computer")
+    expect(page.locator("#record .error")).to_contain_text("Talkstick does not answer on the room's computer")
     page.keyboard.press("Escape")
 
     # A new daemon is still paused, and still has the record; then it finds no microphone.

@@ -63,13 +63,13 @@ def display(
             _print(links(settings.display_port))
         return
 
-    from talkstick.display.access import Gate
-    from talkstick.display.bridge import Bridge
+    from talkstick.display.access import Access
+    from talkstick.display.relay import Relay
     from talkstick.display.server import serve
 
     [feed] = feeds(settings, [connect] if connect else None, [key] if key else None)
-    gate = Gate(token, feed, Accounts(settings).admits, [settings.display_host, *settings.display_names])
-    bridge = Bridge(feed, ControlClient(settings.control_socket))
+    access = Access(token, feed, Accounts(settings).admits, [settings.display_host, *settings.display_names])
+    relay = Relay(feed, ControlClient(settings.control_socket))
     with ExitStack() as cleanup:
 
         def ready(port: int) -> None:
@@ -78,7 +78,7 @@ def display(
             if open_browser:
                 _open(links(port)[0], cleanup)
 
-        serve(bridge, gate, settings.display_host, settings.display_port, ready)
+        serve(relay, access, settings.display_host, settings.display_port, ready)
 
 
 def _print(links: list[str]) -> None:

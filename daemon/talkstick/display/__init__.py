@@ -1,1 +1,1 @@
-"""The room's screen: one web page, and the bridge that feeds it. It knows the daemon only by its protocol."""
+"""The room's screen: one web page, and the server that feeds it. It knows the daemon only by its protocol."""

@@ -28,7 +28,7 @@ def _host(request: web.BaseRequest) -> str | None:
     return None
 
 
-class Gate:
+class Access:
     """The access rules. Without the token, only a local account that `admits` lets in may watch."""
 
     def __init__(

@@ -17,7 +17,7 @@ TOKEN_FILE = "display-token"
 TOKEN_BYTES = 32
 EVERY_NETWORK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
-# It waits for the bridge, which at boot may come up after the browser.
+# It waits for the server, which at boot may come up after the browser.
 LAUNCHER = """<!doctype html>
 <meta charset="utf-8"><meta name="color-scheme" content="light dark"><title>Talkstick</title>
 <p style="font: 4vmin system-ui; margin: 45vh 0 0; text-align: center">Waiting for the display to start</p>
@@ -36,7 +36,7 @@ def load_token(folder: Path) -> str:
     path = folder / TOKEN_FILE
     try:
         if not path.exists():
-            # At the first boot, the bridge and the kiosk both get here; one token must win.
+            # At the first boot, the server and the kiosk both get here; one token must win.
             with suppress(FileExistsError):
                 _write_private(path, secrets.token_urlsafe(TOKEN_BYTES) + "\n")
         if path.stat().st_mode & 0o077:

@@ -5,7 +5,7 @@ from typing import Any
 
 from talkstick_protocol import Record, RosterEntry
 
-BREATH_SECONDS = 2.0  # A shorter pause does not end a turn, unless someone else takes over in it.
+LONGEST_GAP_SECONDS = 2.0  # A shorter pause does not end a turn, unless someone else takes over in it.
 
 
 def with_shares(roster: Sequence[RosterEntry]) -> list[dict[str, Any]]:
@@ -22,7 +22,7 @@ def review(record: Record) -> dict[str, Any]:
         going = {
             speaker: turn
             for speaker, turn in going.items()
-            if speaker in stretch.speakers and stretch.start - turn["end"] < BREATH_SECONDS
+            if speaker in stretch.speakers and stretch.start - turn["end"] < LONGEST_GAP_SECONDS
         }
         for speaker in stretch.speakers:
             if speaker not in going:

@@ -1,4 +1,4 @@
-"""The bridge's side towards the browser: the page, its live pictures and its controls."""
+"""The server's side towards the browser: the page, its live views and its controls."""
 
 import asyncio
 import json
@@ -18,9 +18,9 @@ from talkstick_protocol import ProtocolError, Record, UnreachableError, commands
 from talkstick_protocol.control import parse_command
 from talkstick_protocol.errors import first_fault
 
-from .access import Gate
-from .bridge import Bridge
+from .access import Access
 from .failures import NEEDS_LINK, in_plain_words
+from .relay import Relay
 from .review import review
 from .sample import take_sample
 
@@ -57,10 +57,10 @@ Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 class Site:
     """The routes."""
 
-    def __init__(self, bridge: Bridge, gate: Gate) -> None:
-        self._bridge, self._gate = bridge, gate
+    def __init__(self, relay: Relay, access: Access) -> None:
+        self._relay, self._access = relay, access
         self._viewers: set[web.WebSocketResponse] = set()
-        self._edition = zlib.crc32(b"".join(path.read_bytes() for path in sorted(PAGE.iterdir())))
+        self._version = zlib.crc32(b"".join(path.read_bytes() for path in sorted(PAGE.iterdir())))
         self.app = web.Application(middlewares=[self._guard], client_max_size=MAX_REQUEST_BYTES)
         self.app.on_response_prepare.append(self._add_headers)
         self.app.on_shutdown.append(self._dismiss_viewers)
@@ -79,7 +79,7 @@ class Site:
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        self._gate.check_site(request)
+        self._access.check_site(request)
         try:
             return await handler(request)
         except UnreachableError as error:
@@ -106,11 +106,11 @@ class Site:
             heartbeat=HEARTBEAT_SECONDS, max_msg_size=MAX_REQUEST_BYTES, compress=False
         )
         await page.prepare(request)
-        return page, self._gate.is_owner(await _next_text(page))
+        return page, self._access.is_owner(await _next_text(page))
 
     async def _live(self, request: web.Request) -> web.WebSocketResponse:
         viewer, owner = await self._greet(request)
-        if not owner and not self._gate.is_open_to(request):
+        if not owner and not self._access.is_open_to(request):
             await viewer.close(code=NEEDS_TOKEN)
         elif len(self._viewers) >= MAX_VIEWERS:
             await viewer.close(code=WSCloseCode.TRY_AGAIN_LATER, message=b"Too many viewers.")
@@ -118,25 +118,25 @@ class Site:
             self._viewers.add(viewer)
             try:
                 with suppress(ConnectionError):
-                    await self._send_pictures(viewer, owner)
+                    await self._send_views(viewer, owner)
             finally:
                 self._viewers.discard(viewer)
         return viewer
 
-    async def _send_pictures(self, viewer: web.WebSocketResponse, owner: bool) -> None:
-        """The page asks for each next picture, so one that has stalled has no old ones to work through."""
+    async def _send_views(self, viewer: web.WebSocketResponse, owner: bool) -> None:
+        """The page asks for each next view, so one that has stalled has no old ones to work through."""
         while True:
-            changed = self._bridge.changed
-            if picture := self._bridge.picture:
-                controls = json.dumps(owner and self._bridge.has_control)
+            changed = self._relay.changed
+            if view := self._relay.view:
+                controls = json.dumps(owner and self._relay.has_control)
                 rights = f'"owner":{json.dumps(owner)},"controls":{controls}'
-                await viewer.send_str(f'{{"edition":{self._edition},{rights},"picture":{picture}}}')
+                await viewer.send_str(f'{{"version":{self._version},{rights},"view":{view}}}')
                 if (await viewer.receive()).type is not WSMsgType.TEXT:
                     return
             await changed.wait()
 
     def _require_owner(self, request: web.Request) -> None:
-        if not self._gate.is_owner(request.headers.get("Authorization", "").removeprefix("Bearer ")):
+        if not self._access.is_owner(request.headers.get("Authorization", "").removeprefix("Bearer ")):
             raise web.HTTPForbidden(text=NEEDS_LINK)
 
     async def _command(self, request: web.Request) -> web.Response:
@@ -144,7 +144,7 @@ class Site:
         command = parse_command(await request.read())
         if not isinstance(command, PAGE_COMMANDS):
             raise web.HTTPBadRequest(text=f"The page does not offer {command.command}.")
-        control = await self._bridge.control()
+        control = await self._relay.control()
         return web.json_response((await asyncio.to_thread(control.done, command)).model_dump())
 
     async def _sample(self, request: web.Request) -> web.WebSocketResponse:
@@ -156,7 +156,7 @@ class Site:
                 command = parse_command(await _next_text(page))
                 if not isinstance(command, commands.EnrollFromMicrophone):
                     raise ProtocolError(f"{command.command} gives no sample.")
-                await take_sample(page, await self._bridge.control(), command)
+                await take_sample(page, await self._relay.control(), command)
             except ProtocolError as error:
                 await page.send_json({"failure": in_plain_words(error)})
         return page
@@ -164,12 +164,12 @@ class Site:
     async def _meetings(self, request: web.Request) -> web.Response:
         self._require_owner(request)
         limit = commands.ListMeetings.model_validate({"limit": request.query.get("limit")}).limit
-        control = await self._bridge.control()
+        control = await self._relay.control()
         return web.json_response((await asyncio.to_thread(control.listing, limit)).model_dump(mode="json"))
 
     async def _export(self, request: web.Request) -> Record:
         self._require_owner(request)
-        control = await self._bridge.control()
+        control = await self._relay.control()
         return await asyncio.to_thread(control.export, request.query.get("meeting"))
 
     async def _review(self, request: web.Request) -> web.Response:
@@ -194,17 +194,17 @@ async def _next_text(page: web.WebSocketResponse) -> str:
     return ""
 
 
-def serve(bridge: Bridge, gate: Gate, host: str, port: int, ready: Callable[[int], None]) -> None:
+def serve(relay: Relay, access: Access, host: str, port: int, ready: Callable[[int], None]) -> None:
     """Serve until SIGINT or SIGTERM, telling `ready` the port. If following the feed fails, so does this."""
     # Not asyncio.run, which would wait out an enrolment or a frozen daemon before it returned.
-    asyncio.new_event_loop().run_until_complete(_serve(bridge, gate, host, port, ready))
+    asyncio.new_event_loop().run_until_complete(_serve(relay, access, host, port, ready))
 
 
-async def _serve(bridge: Bridge, gate: Gate, host: str, port: int, ready: Callable[[int], None]) -> None:
-    following = asyncio.create_task(bridge.run())
+async def _serve(relay: Relay, access: Access, host: str, port: int, ready: Callable[[int], None]) -> None:
+    following = asyncio.create_task(relay.run())
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, following.cancel)
-    runner = web.AppRunner(Site(bridge, gate).app, access_log=None, shutdown_timeout=SHUTDOWN_SECONDS)
+    runner = web.AppRunner(Site(relay, access).app, access_log=None, shutdown_timeout=SHUTDOWN_SECONDS)
     await runner.setup()
     try:
         try:

@@ -39,7 +39,7 @@ class RoomView:
             if self._timeline.ended:  # How long a record is kept is for the daemon alone to say.
                 self._timeline = Timeline(keep=KEPT_STRETCHES)
 
-    def picture(self) -> dict[str, Any]:
+    def render(self) -> dict[str, Any]:
         """The whole view, as JSON values. Its size does not grow with the meeting's length."""
         if self._state is None or not self._live:
             return {"status": "nofeed", "meeting": None}

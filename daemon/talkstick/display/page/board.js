@@ -1,13 +1,13 @@
 // The roster. Each speaker has a row with their own lane of the timeline, so colour is never the only cue.
 // Rows shrink no further than can be read. Those that then find no room are counted below the others.
 
-import { $, fitText, largest, mark, pixels, repeat, stamp, write } from "./dom.js";
+import { $, fitText, largest, setAttribute, pixels, repeat, cloneTemplate, setText } from "./dom.js";
 import { clock, duration, percent, sides } from "./figures.js";
-import { colour, dressRow } from "./speakers.js";
+import { colour, drawSpeakerRow } from "./speakers.js";
 
 const MOST_ROWS = 20;
 const TWO_COLUMNS_GAIN = 1.2; // Two columns halve the lanes, so their text must be this much larger.
-const COAST_SECONDS = 1.5; // How far the lanes scroll on without news; the daemon speaks every second.
+const EXTRAPOLATION_SECONDS = 1.5; // How far the lanes scroll on without news; the daemon speaks every second.
 const SHORTEST_WINDOW_SECONDS = 60; // The lanes of a young meeting widen from this.
 
 const rows = new Map(); // speaker -> element
@@ -42,10 +42,10 @@ function place(chosen, count) {
   const height = Math.ceil(shown.length / count);
   repeat($("roster"), "column", Array.from({ length: count }, (_, number) => number), (column, number) => {
     shown.slice(number * height, (number + 1) * height).forEach((entry, index) => {
-      if (!rows.has(entry.speaker)) rows.set(entry.speaker, stamp("row"));
+      if (!rows.has(entry.speaker)) rows.set(entry.speaker, cloneTemplate("row"));
       const [row, there] = [rows.get(entry.speaker), column.children[index + 1] ?? null];
       if (row !== there) column.insertBefore(row, there);
-      dressRow(row, entry);
+      drawSpeakerRow(row, entry);
     });
   });
   drawNotice();
@@ -55,7 +55,7 @@ function drawNotice() {
   const rest = meeting.roster.filter((entry) => !rows.has(entry.speaker));
   const share = percent(rest.reduce((sum, entry) => sum + entry.share, 0));
   $("more").hidden = !rest.length;
-  write($("more"), `${rest.length} more spoke earlier: ${share}`);
+  setText($("more"), `${rest.length} more spoke earlier: ${share}`);
   $("hint").hidden = !controls || rest.length > 0 || meeting.roster.every((entry) => entry.name);
 }
 
@@ -88,7 +88,7 @@ function arrange(recent) {
 
 function lane(entry) {
   const spans = [...entry.spans];
-  if (meeting.speakers.includes(entry.speaker)) spans.push([meeting.at, meeting.at + 2 * COAST_SECONDS]);
+  if (meeting.speakers.includes(entry.speaker)) spans.push([meeting.at, meeting.at + 2 * EXTRAPOLATION_SECONDS]);
   // Counted from now, since SVG's numbers are too coarse for the clock of a meeting that lasts for days.
   const x = (time) => (time - meeting.at).toFixed(2);
   return spans.map(([start, end]) => `M${x(start)} 0.18H${x(end)}V0.82H${x(start)}Z`).join("");
@@ -96,21 +96,21 @@ function lane(entry) {
 
 function drawSummary() {
   $("summary").hidden = !meeting.spread;
-  write($("spread"), meeting.spread ?? "");
+  setText($("spread"), meeting.spread ?? "");
   repeat($("shares"), "part", meeting.roster, (part, { speaker, share }) => {
     colour(part, speaker);
     part.style.flexGrow = share.toFixed(3);
   });
-  write($("sides"), sides(meeting.roster));
+  setText($("sides"), sides(meeting.roster));
 }
 
-export function drawBoard(picture, mayControl, now) {
-  if (picture.meeting?.id !== meeting?.id) {
+export function drawBoard(view, mayControl, now) {
+  if (view.meeting?.id !== meeting?.id) {
     edge = 0;
     lastHeard.clear();
   }
-  if (picture.meeting?.at !== meeting?.at) heardAt = now;
-  [meeting, controls] = [picture.meeting, mayControl];
+  if (view.meeting?.at !== meeting?.at) heardAt = now;
+  [meeting, controls] = [view.meeting, mayControl];
   $("board").hidden = !meeting?.roster.length;
   if (!$("board").hidden) return drawRows();
   rows.clear();
@@ -120,7 +120,7 @@ export function drawBoard(picture, mayControl, now) {
 
 function drawRows() {
   drawSummary();
-  for (const entry of meeting.roster) if (rows.has(entry.speaker)) dressRow(rows.get(entry.speaker), entry);
+  for (const entry of meeting.roster) if (rows.has(entry.speaker)) drawSpeakerRow(rows.get(entry.speaker), entry);
   drawNotice();
   const recent = byRecency();
   // Measuring is slow, so it is done only when something that takes room has changed.
@@ -137,21 +137,21 @@ function drawRows() {
   for (const entry of meeting.roster.filter(({ speaker }) => rows.has(speaker))) {
     const row = rows.get(entry.speaker);
     row.disabled = !controls;
-    mark(row.querySelector(".lane path"), "d", lane(entry));
+    setAttribute(row.querySelector(".lane path"), "d", lane(entry));
   }
 }
 
 /** Move the lanes on, and point out who is speaking. */
 export function scrollBoard(speaking, now) {
-  if (meeting) edge = Math.max(edge, meeting.at + Math.min(COAST_SECONDS, (now - heardAt) / 1000));
-  write($("elapsed"), !meeting ? "" : edge < 60 ? "just begun" : duration(edge));
+  if (meeting) edge = Math.max(edge, meeting.at + Math.min(EXTRAPOLATION_SECONDS, (now - heardAt) / 1000));
+  setText($("elapsed"), !meeting ? "" : edge < 60 ? "just begun" : duration(edge));
   if (!meeting) return;
   const seconds = Math.min(meeting.window, Math.max(SHORTEST_WINDOW_SECONDS, edge));
   const box = `${(edge - meeting.at - seconds).toFixed(2)} 0 ${seconds.toFixed(2)} 1`;
   for (const [speaker, row] of rows) {
-    mark(row.querySelector(".lane"), "viewBox", box);
-    mark(row, "aria-current", speaking.has(speaker));
+    setAttribute(row.querySelector(".lane"), "viewBox", box);
+    setAttribute(row, "aria-current", speaking.has(speaker));
   }
   const oldest = seconds % 60 ? "start" : `${seconds / 60} min ago`;
-  for (const label of $("roster").querySelectorAll(".oldest")) write(label, oldest);
+  for (const label of $("roster").querySelectorAll(".oldest")) setText(label, oldest);
 }

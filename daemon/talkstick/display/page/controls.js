@@ -7,7 +7,7 @@ import { openRecord } from "./records.js";
 
 const RESUME_AFTER_MS = 1000; // Resume takes no tap that was meant for what was there before it.
 const OFFER_MS = 600_000; // How long an idle room offers the record of the meeting that has just ended.
-const BLIND = ["connecting", "nofeed", "locked", "stopping"];
+const WITHOUT_FEED = ["connecting", "nofeed", "locked", "stopping"];
 
 let meeting = null; // The id of the one in progress.
 let ending = null; // The id that "End the meeting?" asks about.
@@ -42,12 +42,12 @@ export function startControls() {
   $("offer").onclick = () => openRecord(ended.meeting);
 }
 
-export function drawControls(picture, controls, now) {
-  const paused = picture.status === "paused";
+export function drawControls(view, controls, now) {
+  const paused = view.status === "paused";
   if (!paused) resumeFrom = now + RESUME_AFTER_MS;
-  if (!BLIND.includes(picture.status)) {
-    if (meeting && !picture.meeting) ended = { meeting, at: now };
-    meeting = picture.meeting?.id ?? null;
+  if (!WITHOUT_FEED.includes(view.status)) {
+    if (meeting && !view.meeting) ended = { meeting, at: now };
+    meeting = view.meeting?.id ?? null;
   }
   if (ending !== meeting && $("ending").ariaBusy !== "true") $("ending").close();
 
@@ -55,6 +55,6 @@ export function drawControls(picture, controls, now) {
   $("pause").disabled = paused;
   $("resume").hidden = !controls || !paused;
   $("resume").disabled = resuming || now < resumeFrom;
-  $("end").disabled = !picture.meeting;
+  $("end").disabled = !view.meeting;
   $("offer").hidden = !controls || meeting !== null || !ended || now - ended.at > OFFER_MS;
 }

@@ -1,12 +1,12 @@
 // Naming, merging, and giving a stretch to someone else, in the meeting in progress or in a kept record.
 // A `subject` is that meeting: { id, roster, ended, refresh? }, as it was at the tap.
 
-import { attempt, fault, field, onSubmit, open } from "./dialogs.js";
-import { $, repeat, write } from "./dom.js";
+import { attempt, showError, field, onSubmit, open } from "./dialogs.js";
+import { $, repeat, setText } from "./dom.js";
 import { openEnrolment } from "./enrolment.js";
 import { clock, moment, readMoment, timeOfDay } from "./figures.js";
 import { command, review } from "./link.js";
-import { UNKNOWN, called, dressRow } from "./speakers.js";
+import { UNKNOWN, displayName, drawSpeakerRow } from "./speakers.js";
 
 const NEW_SPEAKER = "new";
 
@@ -43,13 +43,13 @@ export function namesakes(subject) {
 export function offerMerge(button, subject) {
   const pair = subject && namesakes(subject);
   button.hidden = !pair;
-  write(button.querySelector("bdi"), pair?.[0].name ?? "");
+  setText(button.querySelector("bdi"), pair?.[0].name ?? "");
   button.onclick = () => askIfOne(subject, pair);
 }
 
 function askIfOne(subject, pair) {
-  write($("namesakes").querySelector("h2 bdi"), pair[0].name);
-  repeat($("pair"), "entry", pair, (row, entry) => dressRow(row, { ...entry, name: null }));
+  setText($("namesakes").querySelector("h2 bdi"), pair[0].name);
+  repeat($("pair"), "entry", pair, (row, entry) => drawSpeakerRow(row, { ...entry, name: null }));
   $("same").onclick = () =>
     attempt("namesakes", merge(subject, pair[1].speaker, pair[0].speaker), { lost: "The two were not merged." });
   $("different").onclick = () => {
@@ -65,7 +65,7 @@ function choices(select, options) {
 }
 
 function others(roster, speaker) {
-  const label = (entry) => `${called(entry)} (${entry.name ? `speaker ${entry.speaker}, ` : ""}${clock(entry.seconds)})`;
+  const label = (entry) => `${displayName(entry)} (${entry.name ? `speaker ${entry.speaker}, ` : ""}${clock(entry.seconds)})`;
   return [["", "Choose…"], ...roster.filter((e) => e.speaker !== speaker).map((e) => [e.speaker, label(e)])];
 }
 
@@ -77,9 +77,9 @@ export function openSpeaker(subject, entry) {
   save = (name = typed(), next = null) => {
     const then = (done) => {
       $("naming").close();
-      const twin = subject.roster.find((other) => done.namesakes.includes(other.speaker));
+      const namesake = subject.roster.find((other) => done.namesakes.includes(other.speaker));
       if (next) next();
-      else if (twin) askIfOne(subject, [{ ...twin, name }, { ...entry, name }]);
+      else if (namesake) askIfOne(subject, [{ ...namesake, name }, { ...entry, name }]);
     };
     const lost = name ? `The name “${name}” was not saved.` : "The name was not removed.";
     attempt("naming", correct(subject, speaker, { command: "meeting.name", speaker, name }), { then, lost });
@@ -96,7 +96,7 @@ export function openSpeaker(subject, entry) {
   $("merge").onclick = saving((named) => openMerge(subject, named));
   $("reassign").onclick = saving(() => openStretch(subject, speaker));
 
-  write($("naming-title"), `Who is ${called({ speaker })}?`);
+  setText($("naming-title"), `Who is ${displayName({ speaker })}?`);
   field("naming", "person").value = entry.name ?? "";
   $("unname").hidden = !entry.name;
   $("remember").hidden = subject.ended || entry.remote;
@@ -105,7 +105,7 @@ export function openSpeaker(subject, entry) {
 }
 
 function openMerge(subject, entry) {
-  write($("merging").querySelector("label bdi"), called(entry));
+  setText($("merging").querySelector("label bdi"), displayName(entry));
   choices(field("merging", "into"), others(subject.roster, entry.speaker));
   join = () =>
     attempt("merging", merge(subject, entry.speaker, field("merging", "into").value), { lost: "The two were not merged." });
@@ -120,9 +120,9 @@ export function openStretch(subject, speaker = null) {
   open("assigning");
   attempt("assigning", review(subject.id), { then: (record) => {
     const turns = record.turns.filter((turn) => !speaker || turn.speaker === speaker).reverse();
-    const names = new Map(record.roster.map((entry) => [entry.speaker, called(entry)]));
+    const names = new Map(record.roster.map((entry) => [entry.speaker, displayName(entry)]));
     const label = ({ start, end, speaker }) =>
-      [`${clock(start)}–${clock(Math.ceil(end))}`, names.get(speaker) ?? called({ speaker }), timeOfDay(record.started, start)].join(" · ");
+      [`${clock(start)}–${clock(Math.ceil(end))}`, names.get(speaker) ?? displayName({ speaker }), timeOfDay(record.started, start)].join(" · ");
     choices(list, [...turns.map((turn, index) => [index, label(turn)]), ["", "Another stretch, whoever has it"]]);
     list.onchange = () => {
       const turn = turns[list.value];
@@ -135,8 +135,8 @@ export function openStretch(subject, speaker = null) {
       // A time that was left alone is exact, so that no sliver of the turn stays behind.
       const read = (input, exact) => (turn && input.value === moment(exact) ? exact : readMoment(input.value));
       const [start, end] = [read(from, turn?.start), read(to, turn?.end)];
-      if (start === null || end === null) return fault("assigning", "Give minutes and seconds, as in 12:05.");
-      if (end <= start) return fault("assigning", "The stretch must end after it begins.");
+      if (start === null || end === null) return showError("assigning", "Give minutes and seconds, as in 12:05.");
+      if (end <= start) return showError("assigning", "The stretch must end after it begins.");
       const source = turn?.speaker ?? null;
       const fields = { command: "meeting.assign", start, end, speaker: receiver.value, source };
       attempt("assigning", correct(subject, source ?? UNKNOWN, fields), { lost: "The stretch was not moved." });

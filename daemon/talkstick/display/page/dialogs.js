@@ -1,7 +1,7 @@
 // Dialogs lie on top of each other. An answer from the room's computer belongs to the opening that asked
 // for it: on a slow network, the same dialog may be about someone else by then.
 
-import { $, write } from "./dom.js";
+import { $, setText } from "./dom.js";
 
 const ABANDONED_MS = 120_000; // A dialog that someone walked away from must not cover the wall for good.
 
@@ -9,7 +9,7 @@ const openings = new Map(); // id -> an object that stands for the latest openin
 let abandoned;
 
 export const field = (id, name) => $(id).querySelector("form").elements[name];
-export const fault = (id, text) => write($(id).querySelector(".fault"), text);
+export const showError = (id, text) => setText($(id).querySelector(".error"), text);
 
 function attended() {
   clearTimeout(abandoned);
@@ -26,7 +26,7 @@ function setBusy(id, busy) {
 export function open(id) {
   openings.set(id, {});
   setBusy(id, false);
-  fault(id, "");
+  showError(id, "");
   $(id).close();
   $(id).showModal();
   attended();
@@ -34,9 +34,9 @@ export function open(id) {
 
 /** Tell of a failure that has no dialog of its own to show in. */
 export function report(text) {
-  const earlier = $("failing").open ? `${$("failing").querySelector(".fault").textContent}\n` : "";
+  const earlier = $("failing").open ? `${$("failing").querySelector(".error").textContent}\n` : "";
   open("failing");
-  fault("failing", earlier + text);
+  showError("failing", earlier + text);
 }
 
 /**
@@ -48,7 +48,7 @@ export async function attempt(id, work, { then = () => $(id).close(), lost } = {
   const stayed = () => $(id).open && openings.get(id) === opening;
   const focused = document.activeElement;
   setBusy(id, true);
-  fault(id, "");
+  showError(id, "");
   const [outcome] = await Promise.allSettled([work]);
   if (!stayed()) {
     if (outcome.reason && lost) report(`${lost} ${outcome.reason.message}`);
@@ -56,7 +56,7 @@ export async function attempt(id, work, { then = () => $(id).close(), lost } = {
   }
   setBusy(id, false);
   focused.focus();
-  if (outcome.reason) fault(id, outcome.reason.message);
+  if (outcome.reason) showError(id, outcome.reason.message);
   else then(outcome.value);
 }
 

@@ -1,21 +1,21 @@
 // Writing to the page.
 
 export const $ = (id) => document.getElementById(id);
-export const stamp = (id) => $(id).content.firstElementChild.cloneNode(true);
+export const cloneTemplate = (id) => $(id).content.firstElementChild.cloneNode(true);
 
 /** Text always goes in as text, and only when it differs, so that nothing is drawn again for nothing. */
-export function write(element, text) {
+export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
-export function mark(element, attribute, value) {
+export function setAttribute(element, attribute, value) {
   if (element.getAttribute(attribute) !== String(value)) element.setAttribute(attribute, value);
 }
 
 /** Give `parent` one copy of a template for each item, and have `fill` draw it. */
 export function repeat(parent, template, items, fill) {
   while (parent.children.length > items.length) parent.lastElementChild.remove();
-  items.forEach((item, index) => fill(parent.children[index] ?? parent.appendChild(stamp(template)), item));
+  items.forEach((item, index) => fill(parent.children[index] ?? parent.appendChild(cloneTemplate(template)), item));
 }
 
 /** A length that the style sheet gives this element, in whole pixels. */

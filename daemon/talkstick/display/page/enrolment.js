@@ -1,7 +1,7 @@
 // Giving a voice sample.
 
 import { attempt, field, onSubmit, open, report } from "./dialogs.js";
-import { $, write } from "./dom.js";
+import { $, setText } from "./dom.js";
 import { command, giveSample } from "./link.js";
 import { isOpen } from "./status.js";
 
@@ -16,19 +16,19 @@ export function openEnrolment(name) {
   field("enrolling", "person").value = name;
   field("enrolling", "replace").checked = false;
   $("enrolling").classList.remove("enrolled");
-  write($("progress"), "");
-  write($("warning"), "");
+  setText($("progress"), "");
+  setText($("warning"), "");
   open("enrolling");
 }
 
 async function record(fields, signal) {
   const stopped = new Promise((resolve) => signal.addEventListener("abort", resolve));
   for (let left = COUNTDOWN_SECONDS; left > 0; left--) {
-    write($("progress"), `Starting in ${left}…`);
+    setText($("progress"), `Starting in ${left}…`);
     if (await Promise.race([sleep(1000), stopped])) throw new Error("Stopped. Nothing was recorded.");
   }
   let left = RECORDING_SECONDS;
-  const count = () => write($("progress"), left > 0 ? `Recording. Keep talking: ${left--}` : "One moment…");
+  const count = () => setText($("progress"), left > 0 ? `Recording. Keep talking: ${left--}` : "One moment…");
   count();
   const counter = setInterval(count, 1000);
   return giveSample({ ...fields, seconds: RECORDING_SECONDS }, signal).finally(() => clearInterval(counter));
@@ -36,9 +36,9 @@ async function record(fields, signal) {
 
 function thank({ sounds_like: other }) {
   $("enrolling").classList.add("enrolled");
-  write($("progress"), "Thank you. Your voice is remembered.");
+  setText($("progress"), "Thank you. Your voice is remembered.");
   if (!other) return;
-  write(
+  setText(
     $("warning"),
     `It sounds like “${other}”, who is remembered already. If that is you too, you may be shown under either name: ` +
       "ask whoever looks after this room to remove one.",
@@ -49,7 +49,7 @@ function enrol() {
   const fields = { name: field("enrolling", "person").value, replace: field("enrolling", "replace").checked };
   const consent = new AbortController();
   stop = () => consent.abort();
-  const recording = record(fields, consent.signal).finally(() => write($("progress"), ""));
+  const recording = record(fields, consent.signal).finally(() => setText($("progress"), ""));
   attempt("enrolling", recording, { then: thank });
   $("abort").disabled = false;
   // A sample that was whole before the dialog closed has been stored, and its giver must know.

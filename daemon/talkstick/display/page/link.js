@@ -1,10 +1,10 @@
-// The page's link to the bridge: the token, the live pictures and the commands.
+// The page's link to the server: the token, the live views and the commands.
 
 const RETRY_MS = 400;
-const QUIET_MS = 2500; // The bridge sends a picture twice a second.
+const QUIET_MS = 2500; // The server sends a view twice a second.
 const NEEDS_TOKEN = 4401;
 const ANSWER_MS = 30_000;
-const SAMPLE_QUIET_MS = 3000; // After this long without the page, the bridge gives a sample up.
+const SAMPLE_QUIET_MS = 3000; // After this long without the page, the server gives a sample up.
 const NO_ANSWER = "The room’s computer does not answer.";
 
 let token = localStorage.getItem("token") ?? "";
@@ -21,16 +21,16 @@ function takeToken() {
   return true;
 }
 
-/** Call `show` with each message, and with a made-up one whenever the bridge is gone. Never gives up. */
+/** Call `show` with each message, and with a made-up one whenever the server is gone. Never gives up. */
 export function follow(show) {
-  let socket, timer, edition;
+  let socket, timer, version;
 
   function drop(status) {
     socket.onopen = socket.onmessage = socket.onclose = null;
     socket.close();
     clearTimeout(timer);
     timer = setTimeout(connect, RETRY_MS);
-    if (status) show({ controls: false, picture: { status, meeting: null } });
+    if (status) show({ controls: false, view: { status, meeting: null } });
   }
 
   function expectMore() {
@@ -56,7 +56,7 @@ export function follow(show) {
         localStorage.setItem("token", token);
       }
       // Nobody is there to reload a wall screen after an upgrade.
-      if ((edition ??= message.edition) !== message.edition) return location.reload();
+      if ((version ??= message.version) !== message.version) return location.reload();
       show(message);
       socket.send("next");
     };
@@ -96,7 +96,7 @@ export async function download(meeting, format) {
   setTimeout(() => URL.revokeObjectURL(anchor.href), 60_000);
 }
 
-/** Have a sample recorded. The bridge keeps asking whether the page is there, and stores nothing if it is not. */
+/** Have a sample recorded. The server keeps asking whether the page is there, and stores nothing if it is not. */
 export function giveSample(fields, signal) {
   const socket = socketTo("sample");
   let timer;

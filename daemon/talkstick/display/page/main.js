@@ -1,4 +1,4 @@
-// The bridge sends whole pictures of the room; the page keeps only the latest, and draws it.
+// The server sends whole views of the room; the page keeps only the latest, and draws it.
 
 import { drawBoard, scrollBoard } from "./board.js";
 import { drawControls, startControls } from "./controls.js";
@@ -8,45 +8,45 @@ import { $, repeat } from "./dom.js";
 import { drawEnrolment, startEnrolment } from "./enrolment.js";
 import { follow } from "./link.js";
 import { startRecords } from "./records.js";
-import { dressRow } from "./speakers.js";
+import { drawSpeakerRow } from "./speakers.js";
 import { drawStage, fitHeadline } from "./stage.js";
 import { drawStatus } from "./status.js";
 
 const TICK_MS = 100; // The lanes move about a pixel in this time.
 
-let latest = { controls: false, picture: { status: "connecting", meeting: null } };
+let latest = { controls: false, view: { status: "connecting", meeting: null } };
 
 /** What changes with time alone; with `news`, the rows too. The large name comes last, and takes the room that is left. */
 function draw(news = false) {
-  const { picture, controls } = latest;
+  const { view, controls } = latest;
   const now = performance.now();
-  drawControls(picture, controls, now);
-  const speaking = drawStage(picture, controls, now);
-  if (news) drawBoard(picture, controls, now);
+  drawControls(view, controls, now);
+  const speaking = drawStage(view, controls, now);
+  if (news) drawBoard(view, controls, now);
   fitHeadline();
   scrollBoard(speaking, now);
 }
 
 function drawEveryone() {
-  const roster = $("everyone").open ? (latest.picture.meeting?.roster ?? []) : [];
+  const roster = $("everyone").open ? (latest.view.meeting?.roster ?? []) : [];
   repeat($("all"), "entry", roster, (row, entry) => {
-    dressRow(row, entry);
+    drawSpeakerRow(row, entry);
     row.disabled = !latest.controls;
   });
 }
 
 function show(message) {
   latest = message;
-  const { picture, controls } = message;
-  drawStatus(picture, controls);
-  drawEnrolment(picture);
-  offerMerge($("twins"), controls ? picture.meeting : null);
+  const { view, controls } = message;
+  drawStatus(view, controls);
+  drawEnrolment(view);
+  offerMerge($("namesake"), controls ? view.meeting : null);
   drawEveryone();
   draw(true);
 }
 
 function tapped(event) {
-  const { meeting } = latest.picture;
+  const { meeting } = latest.view;
   const speaker = event.target.closest(".person:enabled")?.dataset.speaker;
   const entry = meeting?.roster.find((each) => each.speaker === speaker);
   if (entry) openSpeaker(meeting, entry);

@@ -1,11 +1,11 @@
 // The list of meetings, and one meeting's record: to download, correct or delete.
 
 import { offerMerge, openSpeaker, openStretch } from "./corrections.js";
-import { attempt, fault, onSubmit, open } from "./dialogs.js";
-import { $, repeat, write } from "./dom.js";
+import { attempt, showError, onSubmit, open } from "./dialogs.js";
+import { $, repeat, setText } from "./dom.js";
 import { dayAndTime, duration, sides } from "./figures.js";
 import { command, download, meetings, review } from "./link.js";
-import { dressRow } from "./speakers.js";
+import { drawSpeakerRow } from "./speakers.js";
 
 const PAGE_LENGTH = 30;
 
@@ -18,13 +18,13 @@ function list() {
   attempt("records", meetings(listed + 1), { then: ({ meetings: all, problems }) => {
     repeat($("meetings"), "meeting", all.slice(0, listed), (button, summary) => {
       const facts = [duration(summary.seconds), speakers(summary.speakers), ...(summary.ended ? [] : ["in progress"])];
-      write(button.firstElementChild, dayAndTime(summary.started));
-      write(button.lastElementChild, facts.join(" · "));
+      setText(button.firstElementChild, dayAndTime(summary.started));
+      setText(button.lastElementChild, facts.join(" · "));
       button.onclick = () => openRecord(summary.meeting);
     });
     $("none").hidden = all.length > 0;
     $("older").hidden = all.length <= listed;
-    if (problems.length) fault("records", "Some records may be missing. Tell whoever looks after this room.");
+    if (problems.length) showError("records", "Some records may be missing. Tell whoever looks after this room.");
   } });
 }
 
@@ -33,12 +33,12 @@ function load(id) {
   attempt("record", review(id), { then: (record) => {
     const subject = { id, roster: record.roster, ended: record.ended, refresh: () => load(id) };
     const facts = [dayAndTime(record.started), duration(record.seconds), sides(record.roster)];
-    write($("facts"), facts.filter(Boolean).join(" · "));
+    setText($("facts"), facts.filter(Boolean).join(" · "));
     repeat($("attendees"), "entry", record.roster, (row, entry) => {
-      dressRow(row, entry);
+      drawSpeakerRow(row, entry);
       row.onclick = () => openSpeaker(subject, entry);
     });
-    offerMerge($("record").querySelector(".twins"), subject);
+    offerMerge($("record").querySelector(".namesake"), subject);
     $("stretch").onclick = () => openStretch(subject);
     $("delete").hidden = !record.ended;
     $("record").classList.add("loaded");
@@ -47,7 +47,7 @@ function load(id) {
 
 export function openRecord(id, title = "The meeting’s record") {
   shown = id;
-  write($("record-title"), title);
+  setText($("record-title"), title);
   $("record").classList.remove("loaded");
   open("record");
   load(id);
@@ -69,7 +69,7 @@ export function startRecords() {
   onSubmit("record", (button) => attempt("record", download(shown, button.value), { then() {}, lost: "Nothing was downloaded." }));
 
   $("delete").onclick = () => {
-    write($("doomed"), $("facts").textContent);
+    setText($("to-delete"), $("facts").textContent);
     open("deleting");
   };
   onSubmit("deleting", () => {

@@ -1,6 +1,6 @@
 // How a speaker looks. Colour and shape follow from the id alone, so every screen and reload agrees.
 
-import { mark, write } from "./dom.js";
+import { setAttribute, setText } from "./dom.js";
 import { clock, percent } from "./figures.js";
 
 const COLOURS = 8;
@@ -11,7 +11,7 @@ const letters = new Intl.Segmenter();
 
 export const UNKNOWN = "unknown";
 
-export function called({ speaker, name }) {
+export function displayName({ speaker, name }) {
   return name ?? (speaker === UNKNOWN ? "Someone" : `Speaker ${speaker}`);
 }
 
@@ -25,23 +25,23 @@ export function colour(element, speaker) {
   // Someone who was added by hand has a letter. Letters take the looks that numbers reach last.
   const letter = LOOKS - 1 - ((Number.parseInt(speaker, 36) - 10) % LOOKS);
   const number = Math.max(0, /^\d/.test(speaker) ? Number.parseInt(speaker) - 1 : letter) || 0;
-  mark(element, "data-colour", speaker === UNKNOWN ? "none" : number % COLOURS);
-  mark(element, "data-shape", Math.floor(number / COLOURS) % SHAPES);
+  setAttribute(element, "data-colour", speaker === UNKNOWN ? "none" : number % COLOURS);
+  setAttribute(element, "data-shape", Math.floor(number / COLOURS) % SHAPES);
 }
 
 /** Make a `.person` element stand for this roster entry. */
-export function dress(element, entry) {
-  mark(element, "data-speaker", entry.speaker);
+export function drawSpeaker(element, entry) {
+  setAttribute(element, "data-speaker", entry.speaker);
   colour(element, entry.speaker);
-  write(element.querySelector(".badge"), initial(entry));
-  write(element.querySelector("bdi"), called(entry));
-  element.classList.toggle("long", called(entry).length > LONG_NAME_CHARACTERS);
+  setText(element.querySelector(".badge"), initial(entry));
+  setText(element.querySelector("bdi"), displayName(entry));
+  element.classList.toggle("long", displayName(entry).length > LONG_NAME_CHARACTERS);
   element.querySelector(".remote").hidden = !entry.remote;
 }
 
 /** The same, with their talk time and share. */
-export function dressRow(element, entry) {
-  dress(element, entry);
-  write(element.querySelector(".time"), clock(entry.seconds));
-  write(element.querySelector(".share"), percent(entry.share));
+export function drawSpeakerRow(element, entry) {
+  drawSpeaker(element, entry);
+  setText(element.querySelector(".time"), clock(entry.seconds));
+  setText(element.querySelector(".share"), percent(entry.share));
 }

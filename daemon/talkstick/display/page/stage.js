@@ -1,10 +1,10 @@
 // The large part of the screen: who has the floor, as the daemon says, or why nobody is shown.
 
-import { $, fitText, mark, pixels, repeat, write } from "./dom.js";
-import { UNKNOWN, dress } from "./speakers.js";
+import { $, fitText, setAttribute, pixels, repeat, setText } from "./dom.js";
+import { UNKNOWN, drawSpeaker } from "./speakers.js";
 import { STATUS, isOpen } from "./status.js";
 
-const BREATH_MS = 1200; // A voice still counts as heard for this long, so that pauses for breath do not blink.
+const HANGOVER_MS = 1200; // A voice still counts as heard for this long, so that pauses for breath do not blink.
 const WRAPPING_GAIN = 1.35; // A name takes a second line only if that makes it this much larger.
 
 const heard = new Map(); // speaker -> when they were last speaking
@@ -14,7 +14,7 @@ const fitted = { below: "", headline: "" };
 
 function note(times, speakers, exists, now) {
   for (const speaker of speakers) times.set(speaker, now);
-  for (const [speaker, time] of times) if (now - time > BREATH_MS || !exists(speaker)) times.delete(speaker);
+  for (const [speaker, time] of times) if (now - time > HANGOVER_MS || !exists(speaker)) times.delete(speaker);
 }
 
 function track(meeting, now) {
@@ -33,31 +33,31 @@ function drawMessage({ status }, meeting) {
   if (meeting && (status === "ok" || heard.size)) {
     [sign, headline, detail] = [STATUS.ok[1], heard.size ? "Someone is speaking" : "Nobody is speaking", ""];
   }
-  mark($("sign").firstChild, "d", sign);
+  setAttribute($("sign").firstChild, "d", sign);
   $("now").removeAttribute("data-speaker");
   $("now").querySelector(".remote").hidden = true;
-  write($("headline"), headline);
-  write($("detail"), detail);
+  setText($("headline"), headline);
+  setText($("detail"), detail);
 }
 
 /** Draw the stage, and return who is being heard. */
-export function drawStage(picture, controls, now) {
+export function drawStage(view, controls, now) {
   // The call goes on while the room's microphone is muted or missing.
-  const meeting = picture.status === "ok" || isOpen(picture.call) ? picture.meeting : null;
+  const meeting = view.status === "ok" || isOpen(view.call) ? view.meeting : null;
   track(meeting, now);
   const entry = (speaker) => meeting.roster.find((e) => e.speaker === speaker) ?? { speaker, name: null };
   const tappable = (speaker) => controls && meeting?.roster.some((e) => e.speaker === speaker);
   const floor = meeting?.floor;
 
   if (floor) {
-    dress($("now"), entry(floor));
-    mark($("stage"), "data-colour", $("now").dataset.colour);
-    write($("detail"), joined.size ? "together with" : "");
-  } else drawMessage(picture, meeting);
-  mark($("stage"), "class", floor ? (heard.has(floor) ? "speaker" : "speaker faded") : "message");
+    drawSpeaker($("now"), entry(floor));
+    setAttribute($("stage"), "data-colour", $("now").dataset.colour);
+    setText($("detail"), joined.size ? "together with" : "");
+  } else drawMessage(view, meeting);
+  setAttribute($("stage"), "class", floor ? (heard.has(floor) ? "speaker" : "speaker faded") : "message");
   $("now").disabled = !tappable(floor);
   repeat($("also"), "chip", [...joined.keys()], (chip, speaker) => {
-    dress(chip, entry(speaker));
+    drawSpeaker(chip, entry(speaker));
     chip.disabled = !tappable(speaker);
   });
 

@@ -1,6 +1,6 @@
 // What is being listened to: the header, and the banner for a voice sample.
 
-import { $, mark, write } from "./dom.js";
+import { $, setAttribute, setText } from "./dom.js";
 
 const MICROPHONE = "M9 6a3 3 0 0 1 6 0v5a3 3 0 0 1-6 0ZM5.5 11a6.5 6.5 0 0 0 13 0M12 17.5V21";
 const CROSSED = `${MICROPHONE}M4 3l16 18`;
@@ -26,17 +26,17 @@ export const STATUS = {
 export const isOpen = (audio) => audio === "ok" || audio === "silent";
 
 export function drawStatus({ status, room, call, sample }, controls) {
-  mark(document.body, "data-status", status);
+  setAttribute(document.body, "data-status", status);
   const both = status === "ok" && isOpen(call);
-  write($("status"), both ? "Listening to the room and the call" : STATUS[status][0]);
-  if (room) write($("room"), room);
+  setText($("status"), both ? "Listening to the room and the call" : STATUS[status][0]);
+  if (room) setText($("room"), room);
 
   $("call").hidden = both || !call || call === "paused";
   $("call").classList.toggle("lost", !isOpen(call));
-  write($("call"), isOpen(call) ? "Listening to the call" : "The call cannot be heard");
+  setText($("call"), isOpen(call) ? "Listening to the call" : "The call cannot be heard");
 
   $("sample").hidden = !sample;
   $("stop").hidden = !controls;
-  write($("sampled"), sample?.name ?? "");
-  write($("left"), sample ? `${Math.ceil(sample.left_seconds)} s` : "");
+  setText($("sampled"), sample?.name ?? "");
+  setText($("left"), sample ? `${Math.ceil(sample.left_seconds)} s` : "");
 }

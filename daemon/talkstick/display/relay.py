@@ -1,4 +1,4 @@
-"""The bridge's side towards the daemon: it follows the feed and passes commands on."""
+"""The server's side towards the daemon: it follows the feed and passes commands on."""
 
 import asyncio
 import json
@@ -9,13 +9,13 @@ from talkstick_protocol import ControlClient, Feed, ProtocolError, RefusedError,
 
 from .view import RoomView
 
-TICK_SECONDS = 0.5  # A picture goes out at least this often, so a page can tell that the bridge lives.
-BATCH_SECONDS = 0.02  # In a flood of events, the longest time between two pictures.
+TICK_SECONDS = 0.5  # A view goes out at least this often, so a page can tell that the server lives.
+BATCH_SECONDS = 0.02  # In a flood of events, the longest time between two views.
 CONTROL_CHECK_SECONDS = 1.0
 
 
-class Bridge:
-    """Holds only the latest picture, so a slow page skips pictures and nothing queues up."""
+class Relay:
+    """Holds only the latest view, so a slow page skips views and nothing queues up."""
 
     def __init__(self, feed: Feed, control: ControlClient) -> None:
         self._subscriber = Subscriber(feed)
@@ -23,10 +23,10 @@ class Bridge:
         self._instance: str | None = None
         self._controlled: str | None = None
         self._stopping = threading.Event()
-        self.picture: str | None = None
+        self.view: str | None = None
         """As JSON; None until the feed has had a moment to speak."""
         self.changed = asyncio.Event()
-        """Set, and replaced, when there is a new picture."""
+        """Set, and replaced, when there is a new view."""
 
     @property
     def has_control(self) -> bool:
@@ -72,11 +72,11 @@ class Bridge:
                 while item is not None:
                     view.apply(item)
                     item = subscriber.receive(0) if time.monotonic() < batch_end else None
-                picture = json.dumps(view.picture(), separators=(",", ":"))
-                loop.call_soon_threadsafe(self._publish, picture, view.instance)
+                rendered = json.dumps(view.render(), separators=(",", ":"))
+                loop.call_soon_threadsafe(self._publish, rendered, view.instance)
 
-    def _publish(self, picture: str, instance: str | None) -> None:
-        self.picture, self._instance = picture, instance
+    def _publish(self, view: str, instance: str | None) -> None:
+        self.view, self._instance = view, instance
         self._wake()
 
     def _wake(self) -> None:
