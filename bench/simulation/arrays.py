@@ -4,6 +4,7 @@ Voices come from the corpus's `dry`, turn-taking from its `rooms`, and one room 
 seed gives other rooms and seating. In `hybrid` the last channel is the far end.
 """
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -65,6 +66,7 @@ class Responses(NamedTuple):
     seated: Floats  # [chairs, postures]
     noises: Floats
     loudspeaker: Floats
+    azimuths: np.ndarray  # [chairs, postures], in degrees, seen from the middle of the microphones
 
 
 class Parts(NamedTuple):
@@ -74,6 +76,7 @@ class Parts(NamedTuple):
     far: Floats
     loudspeaker: Floats
     turns: list[Turn]
+    azimuths: list[tuple[float, str, float]]  # The start, speaker and degrees of each turn in the room.
 
 
 def recording(corpus: Path, scene: Scene, seed: int) -> Recording:
@@ -86,10 +89,24 @@ def recording(corpus: Path, scene: Scene, seed: int) -> Recording:
         if scene.echo_db is not None:
             echo = through(played(made.far, rng), made.loudspeaker)[: len(sound)]
             sound = np.column_stack((sound + echo * 10 ** (scene.echo_db / 20), made.far))
-        soundfile.write(path, np.clip(sound * SPEECH_RMS, -1, 1), SAMPLE_RATE)
+        with soundfile.SoundFile(path, "w", SAMPLE_RATE, sound.shape[1]) as file:
+            file.comment = json.dumps(made.azimuths)
+            file.write(np.clip(sound * SPEECH_RMS, -1, 1))
         write_rttm(path.with_suffix(".rttm"), made.turns)
 
     return rendered(f"{seed}/{scene.name}.flac", corpus, Path(__file__), write)
+
+
+def true_azimuths(made: Recording) -> dict[tuple[float, str], float]:
+    """Where each turn of a simulated room came from, in degrees, by its start and speaker."""
+    with soundfile.SoundFile(made.audio) as file:
+        return {(round(start, 3), who): degrees for start, who, degrees in json.loads(file.comment)}
+
+
+def geometry(scene: Scene) -> str:
+    """The layout of a scene's circle or bar, as `--geometry` takes it."""
+    places = _microphones(scene.rig, np.zeros(3), np.zeros((0, 3)))
+    return ";".join(f"{x:.4f},{y:.4f}" for x, y, _ in places)
 
 
 def generator(scene: Scene, seed: int) -> np.random.Generator:
@@ -112,6 +129,7 @@ def parts(corpus: Path, scene: Scene, rng: np.random.Generator) -> Parts:
 
     length = SECONDS * SAMPLE_RATE
     room, far = np.zeros((length + 2 * SAMPLE_RATE, heard.seated.shape[-1]), "f"), np.zeros(length, "f")
+    azimuths = []
     for start, end, who in turns:
         first, steps = int(start * SAMPLE_RATE), np.arange(int((end - start) * SAMPLE_RATE))
         fade = np.minimum(1, np.minimum(steps, steps[::-1]) / FADE_SAMPLES)
@@ -124,7 +142,9 @@ def parts(corpus: Path, scene: Scene, rng: np.random.Generator) -> Parts:
         chair = people.index(who)
         if scene.moving:
             chair = -1 if chair == 0 and rng.random() < 0.5 else (chair + (start > SECONDS / 2)) % chairs
-        wet = through(said, heard.seated[chair, rng.integers(POSTURES)])
+        posture = rng.integers(POSTURES)
+        azimuths.append((start, who, float(heard.azimuths[chair, posture])))
+        wet = through(said, heard.seated[chair, posture])
         room[first : first + len(wet)] += wet
     room = room[:length]
     noise = np.sum([through(_pink(length, rng), response)[:length] for response in heard.noises], axis=0)
@@ -134,7 +154,7 @@ def parts(corpus: Path, scene: Scene, rng: np.random.Generator) -> Parts:
     if remote:
         far = signal.sosfilt(signal.butter(6, (100, 7000), "band", fs=SAMPLE_RATE, output="sos"), far)
     named = [turn._replace(speaker=REMOTE_PREFIX * (turn.speaker in remote) + turn.speaker) for turn in turns]
-    return Parts(room, far.astype("f"), heard.loudspeaker, named)
+    return Parts(room, far.astype("f"), heard.loudspeaker, named, azimuths)
 
 
 def played(far: Floats, rng: np.random.Generator) -> Floats:
@@ -186,7 +206,10 @@ def _simulated(scene: Scene, count: int, rng: np.random.Generator) -> Responses:
     padded = [[np.pad(each, (0, taps - len(each))) for each in row] for row in room.rir]
     responses = np.array(padded, "f").transpose(1, 2, 0)
     responses *= 10 ** (rng.uniform(-1.5, 1.5, len(padded)).astype("f") / 20)  # No two capsules are equal.
-    return Responses(responses[:-4].reshape(count + 1, POSTURES, taps, -1), responses[-4:-1], responses[-1])
+    x, y, _ = (np.array([source.position for source in room.sources[:-4]]) - room.mic_array.R.mean(axis=1)).T
+    azimuths = np.degrees(np.arctan2(y, x)).reshape(count + 1, POSTURES) % 360
+    seated = responses[:-4].reshape(count + 1, POSTURES, taps, -1)
+    return Responses(seated, responses[-4:-1], responses[-1], azimuths)
 
 
 def _measured(corpus: Path, count: int, rng: np.random.Generator) -> Responses:
@@ -197,7 +220,8 @@ def _measured(corpus: Path, count: int, rng: np.random.Generator) -> Responses:
 
     angles = (rng.integers(12) + np.arange(count + 1) * 12 // (count + 1)) % 12 * 30
     seated = [[read(f"S{angle:03}-{cm}") for cm in (150, 200) * (POSTURES // 2)] for angle in angles]
-    return Responses(np.array(seated), np.array([read(f"SBG{corner}") for corner in (1, 2, 3)]), read("SBG4"))
+    noises = np.array([read(f"SBG{corner}") for corner in (1, 2, 3)])
+    return Responses(np.array(seated), noises, read("SBG4"), np.repeat(angles[:, None], POSTURES, axis=1))
 
 
 def _pink(samples: int, rng: np.random.Generator) -> Floats:
