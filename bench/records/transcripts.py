@@ -17,9 +17,7 @@ from bench.measures.timelines import Output, Reference, fold
 from bench.report import Report, percent, track
 from bench.systems import Configuration, System
 from talkstick.audio.files import read_all
-from talkstick.formats import export
 from talkstick.formats.transcripts.model import Json
-from talkstick.formats.transcripts.speech import Speech
 from talkstick.formats.transcripts.transcript import Transcript
 
 MEDIAN_WORD_SECONDS = 0.28
@@ -64,13 +62,13 @@ def invent(reference: Reference) -> tuple[list[Json], list[str | None]]:
 
 
 def score(output: Output, reference: Reference) -> Words:
-    speech = Speech(export.render(fold(output, reference.seconds).record(), export.Format.JSON))
+    record = fold(output, reference.seconds).record()
     person, (segments, speakers) = people(output, reference, None), invent(reference)
 
     def right(given: list[Json]) -> int:
-        words = Transcript(json.dumps(given), speech).words()
+        found = Transcript(json.dumps(given), record).speakers()
         return sum(
-            bool(true) and person.get(w.speaker) == true for w, true in zip(words, speakers, strict=True)
+            bool(true) and person.get(each) == true for each, true in zip(found, speakers, strict=True)
         )
 
     return Words(

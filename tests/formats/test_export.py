@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+import re
 from pathlib import Path
+from xml.etree import ElementTree
 
 import jsonschema
 import pytest
@@ -58,11 +60,14 @@ def test_json_has_names_talk_time_and_turns(name):
         "name": name,
         "seconds": 4,
         "remote": False,
+        "remote_seconds": 0,
         "channel": None,
+        "azimuth": None,
+        "distinct_from": [],
         "share": 0.6667,
         "turns": 2,
     }
-    assert document["turns"][1] == {"start": 2, "end": 4, "speaker": "2", "name": None}
+    assert document["turns"][1] == {"start": 2, "end": 4, "speaker": "2", "name": None, "remote": False}
 
 
 @pytest.mark.parametrize("name", [name for name in AWKWARD if name[0] != "="])
@@ -113,3 +118,45 @@ def test_the_json_fits_the_published_schema():
     del document["turns"][0]["speaker"]
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(document, published)
+
+
+@pytest.mark.parametrize(
+    ("names", "labels"),
+    [
+        ((None, None), ["Speaker 1", "Speaker 2"]),
+        (("Al", "Al"), ["Al (1)", "Al (2)"]),
+        (("Speaker 2", None), ["Speaker 2 (1)", "Speaker 2"]),
+    ],
+)
+def test_the_csvs_name_column_tells_everyone_apart(names, labels):
+    assert [row[4] for row in rows(render(record(*names), Format.CSV))[1:3]] == labels
+
+
+def test_the_side_belongs_to_the_turn():
+    turns = [
+        {"start": 0, "end": 3, "speakers": ["1"], "remote": ["1"]},
+        {"start": 3, "end": 5, "speakers": ["1"]},
+    ]
+    roster = [{"speaker": "1", "name": "Ola", "seconds": 5, "remote_seconds": 3}]
+    walked_in = Record(room="r", meeting="m", started=None, seconds=5, roster=roster, turns=turns)
+    assert [row[-1] for row in rows(render(walked_in, Format.CSV))[1:]] == ["1", "0"]
+    assert [each["remote"] for each in json.loads(render(walked_in, Format.JSON))["turns"]] == [True, False]
+    assert re.findall("<v Ola>(.*)", render(walked_in, Format.VTT)) == ["Ola (remote)", "Ola"]
+    assert [line.split()[7] for line in render(walked_in, Format.RTTM).splitlines()] == ["Ola", "Ola"]
+
+
+@pytest.mark.parametrize("name", [*AWKWARD, "a\x1b\uffff", "</title><script>"])
+def test_the_picture_has_a_row_for_each_speaker_and_names_stay_text(name):
+    picture = ElementTree.fromstring(render(record(name), Format.SVG))
+    assert {each.tag.split("}")[1] for each in picture.iter()} == {"svg", "rect", "path", "title", "text"}
+    titles = [each.text for each in picture.findall(".//{*}title")]
+    assert titles == [" ".join(re.sub("[\x1b\uffff]", "", name).split()), "Speaker 2"]
+
+
+def test_the_pictures_bars_lie_at_their_times_on_the_axis():
+    picture = ElementTree.fromstring(render(record(), Format.SVG))
+    ticks = {each.text: float(each.get("x")) for each in picture.findall("{*}text[@text-anchor='middle']")}
+    bars = [float(x) for x in re.findall(r"M([\d.]+)", picture.find("{*}path[{*}title]").get("d"))]
+    assert bars == pytest.approx([ticks["0:00:00"], ticks["1:00:00"]], abs=0.1)
+    empty = record().model_copy(update={"roster": (), "turns": (), "seconds": 0})
+    assert "No speaker" in render(empty, Format.SVG)

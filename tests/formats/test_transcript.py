@@ -8,15 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from talkstick.errors import FileError
+from talkstick.formats import records
+from talkstick.formats.text import text_of
 from talkstick.formats.transcripts import Format
-from talkstick.formats.transcripts.speech import Speech
 from talkstick.formats.transcripts.transcript import Transcript
 
 TURNS = [
     {"start": 0, "end": 2, "speaker": "1", "name": "Zoë <b>"},
     {"start": 2, "end": 4, "speaker": "2"},
 ]
-RECORD = json.dumps({"v": 1, "turns": TURNS})
+RECORD = records.parse(json.dumps({"v": 1, "turns": TURNS}))
 WORDS = [
     (" Shall", 0.1, 0.7),
     (" we", 0.7, 1.2),
@@ -53,11 +54,11 @@ READABLE = "[0:00:00] Zoë <b>: Shall we begin?\n\n[0:00:02] Speaker 2: Yes, ple
 
 @pytest.mark.parametrize("text", [*map(json.dumps, SHAPES.values()), SRT, VTT], ids=[*SHAPES, "srt", "vtt"])
 def test_a_segment_is_cut_where_the_speaker_changes(text):
-    assert Transcript(text, Speech(RECORD)).render(Format.TEXT) == READABLE
+    assert Transcript(text, RECORD).render(Format.TEXT) == READABLE
 
 
 def test_json_keeps_its_shape_and_gains_speakers():
-    done = json.loads(Transcript(json.dumps(SHAPES["openai-whisper"]), Speech(RECORD)).render(Format.JSON))
+    done = json.loads(Transcript(json.dumps(SHAPES["openai-whisper"]), RECORD).render(Format.JSON))
     assert (done["language"], done["text"]) == ("en", TEXT)
     assert [(each["id"], each["speaker"], each.get("name")) for each in done["segments"]] == [
         (0, "1", "Zoë <b>"),
@@ -71,7 +72,7 @@ def test_json_keeps_its_shape_and_gains_speakers():
 
 @pytest.mark.parametrize("form", [Format.SRT, Format.VTT])
 def test_a_name_stays_text_in_subtitles(form):
-    written = Transcript(SRT, Speech(RECORD)).render(form)
+    written = Transcript(SRT, RECORD).render(form)
     assert "<b>" not in written
     assert len(pysubs2.SSAFile.from_string(written)) == 2
 
@@ -80,7 +81,7 @@ def test_the_offset_lines_a_later_recording_up():
     later = json.dumps(
         {"v": 1, "turns": [each | {k: each[k] + 60 for k in ("start", "end")} for each in TURNS]}
     )
-    assert Transcript(SRT, Speech(later, 60)).render(Format.TEXT) == READABLE
+    assert Transcript(SRT, records.parse(later), 60).render(Format.TEXT) == READABLE
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
@@ -97,7 +98,7 @@ def test_no_word_is_lost(words):
     ]
     text = "".join(each["word"] for each in entries)
     given_json = json.dumps({"segments": [{"start": 0, "end": 7, "text": text, "words": entries}]})
-    segments = json.loads(Transcript(given_json, Speech(RECORD)).render(Format.JSON))["segments"]
+    segments = json.loads(Transcript(given_json, RECORD).render(Format.JSON))["segments"]
     assert "".join(each["text"] for each in segments) == text
     assert [word["word"] for each in segments for word in each["words"]] == [each["word"] for each in entries]
 
@@ -108,15 +109,22 @@ def test_no_word_is_lost(words):
         ("", "empty"),
         ("Just words.", "no times"),
         ('{"segments": [', "not valid JSON"),
-        ("[" * 100_000, "nested too deeply"),
+        pytest.param("[" * 100_000, "nested too deeply", id="nested"),
         ('{"text": "Hello"}', "not Whisper's"),
         ('{"segments": [{"start": "soon", "text": "Hello"}]}', "segment 1"),
-        (SRT.encode("utf-16").decode(errors="surrogateescape"), "UTF-8"),
+        (SRT.encode("utf-16").decode(errors="surrogateescape"), "save it as UTF-8"),
+        (SRT.replace("we", "w\udce9"), "save it as UTF-8"),
+        ("RIFF\0\0\0\0WAVEfmt ", "may be a recording. `talkstick file RECORDING --transcript"),
+        (SRT + "\n2\n00:00:05,000 --> soon\nHello.", "the line '00:00:05,000 --> soon'"),
+        ('{"text": "Hello", "segments": []}', "lists no segments or words"),
+        pytest.param(SRT + "a " * 200_000, "more than 200,000 words", id="endless cue"),
+        pytest.param("[" + "[]," * 5_000_000, "objects and lists", id="endless lists"),
     ],
 )
-def test_what_is_no_transcript_is_refused_with_the_cause(text, cause):
-    with pytest.raises(FileError, match=cause):
-        Transcript(text, Speech(RECORD))
+def test_what_is_no_transcript_is_refused_with_the_cause(tmp_path, text, cause):
+    (path := tmp_path / "words").write_text(text, errors="surrogateescape")
+    with pytest.raises(FileError, match=cause), text_of(path, errors="surrogateescape") as read:
+        Transcript(read, RECORD)
 
 
 def test_the_command_reads_what_file_has_written(home, demo_path):

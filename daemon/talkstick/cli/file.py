@@ -161,7 +161,7 @@ def _reporting(
 
 
 def _summarise(record: Record) -> None:
-    from talkstick.formats.export import speaker_turns
+    from talkstick.formats.turns import speaker_turns
 
     if not record.roster:
         typer.echo(f"No speaker was found in {clock(record.seconds)}.")

@@ -1,74 +1,31 @@
-"""Output files that appear whole or not at all."""
+"""A command's outputs: files, or standard output."""
 
-import os
-import re
-import shutil
 import sys
-import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager
+from enum import StrEnum
 from pathlib import Path
+from typing import TypeVar
 
-from talkstick.errors import FileError
+from talkstick.errors import SettingsError
+from talkstick.formats.drafts import Write, whole_file, written_as_it_goes
 
 STANDARD_OUTPUT = Path("-")
-INSPECTED_BYTES = 1 << 20
+
+Form = TypeVar("Form", bound=StrEnum)
 
 
-@contextmanager
-def output(path: Path) -> Iterator[Callable[[str], None]]:
-    """Yields a function that writes UTF-8. A path that cannot be written is refused before any work.
-
-    An existing file is replaced only if it is text, and only once the block has ended well.
-    A pipe or device is written as it goes.
-    """
-    draft = None
-    with _blamed_on(path):
-        if path == STANDARD_OUTPUT or path == Path("/dev/stdout"):
-            file = open(sys.stdout.fileno(), "wb", closefd=False)  # noqa: SIM115
-        elif path.exists() and not path.is_file():
-            file = path.open("wb")
-        else:
-            target = Path(os.path.realpath(path))
-            _refuse_unless_text(path)
-            draft = target.with_name(f".talkstick-{uuid.uuid4().hex}.part")
-            file = draft.open("xb")
-
-    def write(text: str) -> None:
-        with _blamed_on(path):
-            file.write(text.encode())
-            file.flush()
-
+def format_of(path: Path, formats: type[Form], flag: str) -> Form | None:
+    """The format that the extension names, if there is one. `flag` is the other way to choose it."""
     try:
-        if draft:
-            with suppress(OSError):
-                shutil.copymode(target, draft)
-        yield write
-        if draft:
-            with _blamed_on(path):
-                os.fsync(file.fileno())
-                draft.replace(target)
-    finally:
-        with suppress(OSError):  # `write` has reported it
-            file.close()
-        if draft:
-            draft.unlink(missing_ok=True)
+        return formats(path.suffix[1:].lower()) if path.suffix else None
+    except ValueError:
+        raise SettingsError(f"{path}: give {flag}, or end the name in one of {', '.join(formats)}.") from None
 
 
-def _refuse_unless_text(path: Path) -> None:
-    """`--rttm *.wav` names a recording as the output. Text cannot be one, whatever its format or name."""
-    with suppress(FileNotFoundError), path.open("rb") as file:
-        if re.search(rb"[\0-\x08]", file.read(INSPECTED_BYTES)):
-            raise FileError(
-                f"{path}: is not text and may be a recording, so it is not overwritten. Name another output."
-            )
+def is_standard_output(path: Path) -> bool:
+    return path in (STANDARD_OUTPUT, Path("/dev/stdout"))
 
 
-@contextmanager
-def _blamed_on(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise  # the reader has had enough, which needs no message
-    except OSError as error:
-        raise FileError(f"{path}: cannot be written: {error.strerror}") from error
+def output(path: Path) -> AbstractContextManager[Write]:
+    """Like `whole_file`, and "-" is standard output."""
+    return written_as_it_goes(path, sys.stdout.fileno()) if is_standard_output(path) else whole_file(path)

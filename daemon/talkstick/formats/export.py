@@ -1,15 +1,18 @@
-"""A meeting's record as RTTM, JSON, CSV or WebVTT. In each, a name stays text."""
+"""A meeting's record as RTTM, JSON, CSV, WebVTT or SVG. In each, a name stays text."""
 
 import csv
 import html
 import io
 import re
 from collections import Counter
-from dataclasses import dataclass
 from enum import StrEnum
 
-from talkstick_protocol import UNKNOWN, Record
-from talkstick_protocol.record import Document, DocumentSpeaker, DocumentTurn
+from talkstick.formats import picture
+from talkstick.formats.labels import Labels, names, timestamp
+from talkstick.formats.text import one_line
+from talkstick.formats.turns import speaker_turns
+from talkstick_protocol import Record
+from talkstick_protocol.record import Document, DocumentCaption, DocumentSpeaker, DocumentTurn
 
 REMOTE = " (remote)"  # after the name, where a format has no field for it
 # Where a spreadsheet would see a formula begin. In many countries it starts a cell at each semicolon.
@@ -23,6 +26,7 @@ class Format(StrEnum):
     JSON = "json"
     CSV = "csv"
     VTT = "vtt"
+    SVG = "svg"
 
 
 MEDIA_TYPES = {
@@ -30,31 +34,8 @@ MEDIA_TYPES = {
     Format.JSON: "application/json",
     Format.CSV: "text/csv",
     Format.VTT: "text/vtt",
+    Format.SVG: "image/svg+xml",
 }
-
-
-@dataclass(slots=True)
-class SpeakerTurn:
-    """One person's unbroken speech, whoever else talks meanwhile."""
-
-    speaker: str
-    start: float
-    end: float
-
-
-def speaker_turns(record: Record) -> list[SpeakerTurn]:
-    """Each placed speaker's turns, by start, to the millisecond. Turns of different people may overlap."""
-    turns: list[SpeakerTurn] = []
-    latest: dict[str, SpeakerTurn] = {}
-    for turn in record.turns:
-        start, end = round(turn.start, 3), round(turn.end, 3)
-        for speaker in turn.speakers:
-            if speaker in latest and latest[speaker].end == start:
-                latest[speaker].end = end
-            elif speaker != UNKNOWN and end > start:
-                latest[speaker] = SpeakerTurn(speaker, start, end)
-                turns.append(latest[speaker])
-    return turns
 
 
 def render(record: Record, form: Format, *, file_id: str | None = None) -> str:
@@ -68,17 +49,19 @@ def render(record: Record, form: Format, *, file_id: str | None = None) -> str:
             return _csv(record)
         case Format.VTT:
             return _vtt(record)
+        case Format.SVG:
+            return picture.svg(record)
 
 
 def _rttm(record: Record, file_id: str) -> str:
     recording = _rttm_field(file_id)
     labels: dict[str, str] = {}
-    names, remote = _names(record), _remote(record)
+    named, remote = names(record), _remote(record)
     lines = []
     for turn in speaker_turns(record):
         if turn.speaker not in labels:
             label = _rttm_field(
-                (names.get(turn.speaker) or f"Speaker {turn.speaker}") + REMOTE * (turn.speaker in remote)
+                (named.get(turn.speaker) or f"Speaker {turn.speaker}") + REMOTE * (turn.speaker in remote)
             )
             # RTTM has only the label to tell two people of one name apart.
             while label in labels.values():
@@ -95,24 +78,33 @@ def _rttm_field(text: str) -> str:
 
 
 def _json(record: Record) -> str:
-    turns, names, shares = speaker_turns(record), _names(record), _shares(record)
+    turns, named, shares = speaker_turns(record), names(record), _shares(record)
     counts = Counter(turn.speaker for turn in turns)
     document = Document(
-        **record.model_dump(exclude={"roster", "turns"}),
+        **record.model_dump(exclude={"roster", "turns", "captions"}),
         speakers=[
             DocumentSpeaker(**entry.model_dump(), share=shares[entry.speaker], turns=counts[entry.speaker])
             for entry in record.roster
         ],
         turns=[
-            DocumentTurn(start=turn.start, end=turn.end, speaker=turn.speaker, name=names.get(turn.speaker))
+            DocumentTurn(
+                start=turn.start,
+                end=turn.end,
+                speaker=turn.speaker,
+                name=named.get(turn.speaker),
+                remote=turn.remote,
+            )
             for turn in turns
+        ],
+        captions=[
+            DocumentCaption(**line.model_dump(), name=named.get(line.speaker)) for line in record.captions
         ],
     )
     return document.model_dump_json(indent=2) + "\n"
 
 
 def _csv(record: Record) -> str:
-    turns, names = speaker_turns(record), _names(record)
+    turns, labels = speaker_turns(record), Labels(record)
     counts = Counter(turn.speaker for turn in turns)
     totals = {entry.speaker: entry.seconds for entry in record.roster}
     text = io.StringIO()
@@ -122,13 +114,10 @@ def _csv(record: Record) -> str:
     table.writerow(
         ["start", "end", "seconds", "speaker", "name", "speaker_seconds", "speaker_turns", "remote"]
     )
-    remote = _remote(record)
     for turn in turns:
         times = [turn.start, turn.end, round(turn.end - turn.start, 3)]
-        who = [_cell(turn.speaker), _cell(names.get(turn.speaker, ""))]
-        table.writerow(
-            [*times, *who, totals.get(turn.speaker, 0.0), counts[turn.speaker], int(turn.speaker in remote)]
-        )
+        who = [_cell(turn.speaker), _cell(labels[turn.speaker])]
+        table.writerow([*times, *who, totals.get(turn.speaker, 0.0), counts[turn.speaker], int(turn.remote)])
     return text.getvalue()
 
 
@@ -137,37 +126,29 @@ def _cell(text: str) -> str:
 
 
 def _vtt(record: Record) -> str:
-    turns, names = speaker_turns(record), _names(record)
+    turns, labels = speaker_turns(record), Labels(record)
     counts = Counter(turn.speaker for turn in turns)
 
     def label(speaker: str) -> str:
         # Escaping ">" also rules out "-->", and one line cannot hold the blank line that ends a cue.
-        return html.escape(" ".join((names.get(speaker) or f"Speaker {speaker}").split()), quote=False)
+        return html.escape(one_line(labels[speaker]), quote=False)
 
-    labels, remote = {speaker: label(speaker) for speaker in counts}, _remote(record)
+    escaped, remote = {speaker: label(speaker) for speaker in counts}, _remote(record)
     blocks = ["WEBVTT"]
     blocks += [
-        f"NOTE {label(entry.speaker)}{REMOTE * entry.remote}: "
+        f"NOTE {label(entry.speaker)}{REMOTE * (entry.speaker in remote)}: "
         f"talk time {entry.seconds:.1f} s, turns {counts[entry.speaker]}"
         for entry in record.roster
     ]
     for turn in turns:
-        who, mark = labels[turn.speaker], REMOTE * (turn.speaker in remote)
-        blocks.append(f"{_timestamp(turn.start)} --> {_timestamp(turn.end)}\n<v {who}>{who}{mark}")
+        who, mark = escaped[turn.speaker], REMOTE * turn.remote
+        blocks.append(f"{timestamp(turn.start)} --> {timestamp(turn.end)}\n<v {who}>{who}{mark}")
     return "\n\n".join(blocks) + "\n"
 
 
-def _timestamp(seconds: float) -> str:
-    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
-
-
-def _names(record: Record) -> dict[str, str]:
-    return {entry.speaker: entry.name for entry in record.roster if entry.name}
-
-
 def _remote(record: Record) -> set[str]:
-    return {entry.speaker for entry in record.roster if entry.remote}
+    """Those who spoke only over the call."""
+    return {entry.speaker for entry in record.roster if entry.remote_seconds >= entry.seconds > 0}
 
 
 def _shares(record: Record) -> dict[str, float]:

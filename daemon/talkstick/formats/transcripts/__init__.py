@@ -4,9 +4,10 @@ from enum import StrEnum
 
 
 class Format(StrEnum):
-    """What can be written, by file extension. All but text can be read."""
+    """What can be written, by file extension. JSON, SRT and WebVTT can be read too."""
 
-    JSON = "json"
+    MARKDOWN = "md"
+    TEXT = "txt"
     SRT = "srt"
     VTT = "vtt"
-    TEXT = "txt"
+    JSON = "json"

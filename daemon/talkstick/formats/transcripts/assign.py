@@ -4,57 +4,90 @@ A word scores the share of its time that a speaker covers, and each change of sp
 sequence is found by dynamic programming, in time that grows with the number of words.
 """
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import groupby, pairwise
 
-from talkstick.formats.transcripts.model import Segment, Word
+from talkstick.formats.transcripts.model import PAUSE_SECONDS, Cue, Word, ends_sentence
 from talkstick.formats.transcripts.speech import Speech
 from talkstick_protocol import UNKNOWN
 
 # Whisper's word times are a few tenths off, and a word after a pause often takes the pause in.
 REACH_SECONDS = 1.0
+# Times that were estimated from the text can be off by more, though not beyond their cue.
+ESTIMATED_REACH_SECONDS = 3.0
 WORD_SECONDS = (0.1, 2.0)
-PAUSE_SECONDS = 0.3
 NEARNESS_SCORE = 0.1
 # In words. Where times are known, one word that is wholly someone else's pays for two changes.
 BETWEEN_SENTENCES_PRICE = 0.02
 TIMED_PRICE = 0.45
 ESTIMATED_PRICE = 1.5
+# Words are held only while they are decided, about this many at a time.
+BATCH_WORDS = 20_000
 
-_SENTENCE_END = re.compile(r"""[.?!\u2026\u3002\uff01\uff1f\u061f\u0964]["'\u201d\u2019\u00bb)]*$""")
+
+def assign(cues: Iterable[Cue], speech: Speech) -> None:
+    """Sets the `passages` of cues that are in order of time."""
+    batch: list[tuple[Cue, list[Word]]] = []
+    count = 0
+    for cue in cues:
+        if count >= BATCH_WORDS and not cue.continues:
+            _assign_batch(batch, speech)
+            batch, count = [], 0
+        batch.append((cue, words := cue.words()))
+        count += len(words)
+    _assign_batch(batch, speech)
 
 
-def assign(segments: Sequence[Segment], speech: Speech) -> None:
-    """Sets every word's `speaker`, and the times of those that have none."""
-    words, prices = [], []
-    for segment in segments:
-        _estimate_times(segment, speech)
-        words += segment.words
-        prices += [BETWEEN_SENTENCES_PRICE, *map(_price, segment.words, segment.words[1:])]
+def _assign_batch(batch: list[tuple[Cue, list[Word]]], speech: Speech) -> None:
+    deciding: list[tuple[Word, Cue]] = []
+    prices: list[float] = []
+    before: list[Word] = []
+    for cue, words in batch:
+        _estimate_times(cue, words, speech)
+        if not cue.continues:
+            deciding.append((words[0], cue))
+            # Where each cue is one word, its times are that word's, and its end means nothing.
+            one_each = len(before) == len(words) == 1
+            prices.append(_price(before[0], words[0], timed=True) if one_each else BETWEEN_SENTENCES_PRICE)
+        deciding += [(word, cue) for word in words[1:]]
+        prices += [_price(one, other, timed=one.timed and other.timed) for one, other in pairwise(words)]
+        before = words
+    _choose_speakers(deciding, prices, speech)
+    latest = UNKNOWN
+    for cue, words in batch:
+        if cue.continues:
+            words[0].speaker = latest
+        _complete_sentences(words)
+        cue.passages = tuple(cue.cut(words))
+        latest = words[-1].speaker if cue.text else latest
 
+
+def _choose_speakers(words: list[tuple[Word, Cue]], prices: list[float], speech: Speech) -> None:
+    """`prices` are those of a change of speaker before each word."""
     totals, steps = {UNKNOWN: 0.0}, []
-    for word, price in zip(words, prices, strict=True):
+    for (word, cue), price in zip(words, prices, strict=True):
         best = max(totals, key=totals.__getitem__)
         changed = totals[best] - price
-        scores = _scores(word, speech)
+        scores = _scores(word, cue, speech)
         steps.append((best, tuple(each for each in scores if each in totals and totals[each] >= changed)))
         totals = {each: score + max(totals.get(each, changed), changed) for each, score in scores.items()}
     speaker = max(totals, key=totals.__getitem__)
-    for word, (best, went_on) in zip(reversed(words), reversed(steps), strict=True):
+    for (word, _), (best, went_on) in zip(reversed(words), reversed(steps), strict=True):
         word.speaker = speaker
         speaker = speaker if speaker in went_on else best
-    for segment in segments:
-        _complete_sentences(segment.words)
 
 
-def _scores(word: Word, speech: Speech) -> dict[str, float]:
+def _scores(word: Word, cue: Cue, speech: Speech) -> dict[str, float]:
     shortest, longest = WORD_SECONDS
     padding = max(0.0, shortest - (word.end - word.start)) / 2
     start, end = max(word.start - padding, word.end - longest), word.end + padding
     covered: dict[str, float] = {}
     nearness: dict[str, float] = {}
-    for first, last, speakers in speech.between(start - REACH_SECONDS, end + REACH_SECONDS):
+    earliest, latest = start - REACH_SECONDS, end + REACH_SECONDS
+    if not word.timed:
+        earliest = min(earliest, max(cue.start, start - ESTIMATED_REACH_SECONDS))
+        latest = max(latest, min(cue.end, end + ESTIMATED_REACH_SECONDS))
+    for first, last, speakers in speech.between(earliest, latest):
         shared = min(end, last) - max(start, first)  # Below zero, it is the distance.
         for speaker in speakers:
             covered[speaker] = covered.get(speaker, 0.0) + max(shared, 0.0) / (end - start)
@@ -62,10 +95,9 @@ def _scores(word: Word, speech: Speech) -> dict[str, float]:
     return {each: covered[each] + NEARNESS_SCORE * nearness[each] for each in covered} or {UNKNOWN: 0.0}
 
 
-def _price(before: Word, word: Word) -> float:
+def _price(before: Word, word: Word, *, timed: bool) -> float:
     """Of a change of speaker between these two."""
-    timed = before.timed and word.timed
-    if _SENTENCE_END.search(before.text) or (timed and word.start - before.end >= PAUSE_SECONDS):
+    if ends_sentence(before.text) or (timed and word.start - before.end >= PAUSE_SECONDS):
         return BETWEEN_SENTENCES_PRICE
     return TIMED_PRICE if timed else ESTIMATED_PRICE
 
@@ -75,21 +107,21 @@ def _complete_sentences(words: list[Word]) -> None:
     for order in words, words[::-1]:
         for placed, word in pairwise(order):
             earlier = placed if order is words else word
-            if word.speaker == UNKNOWN and not _SENTENCE_END.search(earlier.text):
+            if word.speaker == UNKNOWN and not ends_sentence(earlier.text):
                 word.speaker = placed.speaker
 
 
-def _estimate_times(segment: Segment, speech: Speech) -> None:
-    runs = [list(run) for _, run in groupby(segment.words, lambda word: word.timed)]
+def _estimate_times(cue: Cue, words: list[Word], speech: Speech) -> None:
+    runs = [list(run) for _, run in groupby(words, lambda word: word.timed)]
     for number, run in enumerate(runs):
         if not run[0].timed:
-            start = runs[number - 1][-1].end if number else segment.start
-            end = runs[number + 1][0].start if number + 1 < len(runs) else segment.end
-            _spread(run, start, max(start, end), speech)
+            start = runs[number - 1][-1].end if number else cue.start
+            end = runs[number + 1][0].start if number + 1 < len(runs) else cue.end
+            spread(run, start, max(start, end), speech)
 
 
-def _spread(words: list[Word], start: float, end: float, speech: Speech) -> None:
-    """By their lengths, over the speech that the record has in this time; without any, over all of it."""
+def spread(words: list[Word], start: float, end: float, speech: Speech) -> None:
+    """Times the words by their lengths, over the record's speech in this time or, without any, all of it."""
     first, last = speech.spoken_by(start), speech.spoken_by(end)
     in_speech = last - first >= WORD_SECONDS[0]
     if not in_speech:

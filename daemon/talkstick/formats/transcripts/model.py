@@ -1,19 +1,29 @@
 """A transcript, whatever wrote it. Times are seconds on the transcript's own clock."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, groupby, islice, pairwise
 from typing import Any
 
+from talkstick.errors import FileError
 from talkstick_protocol import UNKNOWN
 
 Json = dict[str, Any]
 
+LATEST_SECONDS = 100 * 3600
+MOST_CUES = 1_000_000
+MOST_WORDS_IN_A_CUE = 200_000
+# The shortest silence between two words that counts as a pause.
+PAUSE_SECONDS = 0.3
+
 # Chinese and Japanese put no spaces between words, so each character counts as one.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{UNSPACED}][\u3001-\u303f\uff01-\uff1f]*|[^\s{UNSPACED}]+")
-# How far on in a segment's text its next word is looked for.
+_SPACE_IN_UNSPACED = re.compile(rf"(?<=[{UNSPACED}\u3001-\u303f\uff01-\uff1f])\n(?=[{UNSPACED}])")
+_FULL_STOPS = tuple(".?!\u2026\u3002\uff01\uff1f\u061f\u0964")
+_CLOSING_MARKS = "\"'\u201d\u2019\u00bb)"
+# How far on in a cue's text its next word is looked for.
 _SEARCH_CHARACTERS = 64
 
 
@@ -25,49 +35,76 @@ class Word:
     start: float = 0.0
     end: float = 0.0
     timed: bool = False
-    entries: list[Json] = field(default_factory=list)
+    entries: tuple[Json, ...] = ()
     speaker: str = UNKNOWN
 
 
 @dataclass(slots=True)
 class Passage:
-    """The part of a segment that one person says."""
+    """The part of a cue that one person says. `entries` stand for its words in the JSON."""
 
     start: float
     end: float
     text: str
     speaker: str
-    words: list[Word]
+    word_count: int
+    entries: tuple[Json, ...]
 
 
 @dataclass(slots=True)
-class Segment:
-    """A segment or a cue. The texts of `words` add up to its own, spaces included."""
+class Cue:
+    """A subtitle, or one of Whisper's segments. `listed` has its words, if the transcript lists them."""
 
     start: float
     end: float
-    words: list[Word]
-    entry: Json = field(default_factory=dict)
+    text: str
+    listed: Sequence[Word] = ()
+    voice: str | None = None
+    """Who says it, according to the transcript."""
+    continues: bool = False
+    """Whether it begins inside the last word of the cue before it."""
+    passages: Sequence[Passage] = ()
+    """Set by `assign`."""
 
-    @classmethod
-    def of(cls, start: float, end: float, text: str, words: Iterable[Word] = ()) -> "Segment":
-        """`text` is shared out among `words`, so none of it is lost where the two disagree."""
-        words = list(words) or [Word(found[0]) for found in _WORD.finditer(text)] or [Word("")]
-        cuts = _found_cuts(text, words) or _even_cuts(text, len(words))
-        for word, first, last in zip(words, [0, *cuts[:-1]], [*cuts[:-1], len(text)], strict=True):
-            word.text = text[first:last]
-        return cls(start, end, words)
+    def words(self) -> list[Word]:
+        """Their texts add up to the cue's, spaces included, so none is lost where the two disagree."""
+        if not self.listed and (words := split(self.text)):
+            return words
+        words = list(self.listed) or [Word("")]
+        cuts = found_cuts(self.text, words) or _even_cuts(self.text, len(words))
+        for word, first, last in zip(words, [0, *cuts[:-1]], [*cuts[:-1], len(self.text)], strict=True):
+            word.text = self.text[first:last]
+        return words
 
-    def passages(self) -> Iterator[Passage]:
-        """Cut where the speaker changes."""
-        for speaker, group in groupby(self.words, lambda word: word.speaker):
-            words = list(group)
-            start = self.start if words[0] is self.words[0] else words[0].start
-            end = self.end if words[-1] is self.words[-1] else words[-1].end
-            yield Passage(start, max(start, end), "".join(word.text for word in words), speaker, words)
+    def cut(self, words: list[Word]) -> Iterator[Passage]:
+        """Its `words`, joined for as long as their speaker stays the same."""
+        for speaker, group in groupby(words, lambda word: word.speaker):
+            said = list(group)
+            start = self.start if said[0] is words[0] else said[0].start
+            end = self.end if said[-1] is words[-1] else said[-1].end
+            text, count = "".join(word.text for word in said), sum(bool(w.text.strip()) for w in said)
+            entries = tuple(entry for word in said for entry in word.entries)
+            yield Passage(start, max(start, end), text, speaker, count, entries)
 
 
-def _found_cuts(text: str, words: list[Word]) -> list[int] | None:
+def split(text: str) -> list[Word]:
+    """Words without times, each with the space before it."""
+    cuts = [found.end() for found in islice(_WORD.finditer(text), MOST_WORDS_IN_A_CUE + 1)]
+    if len(cuts) > MOST_WORDS_IN_A_CUE:
+        raise FileError(f"has more than {MOST_WORDS_IN_A_CUE:,} words under one pair of times")
+    return [Word(text[a:b]) for a, b in pairwise([0, *cuts[:-1], len(text)])] if cuts else []
+
+
+def ends_sentence(text: str) -> bool:
+    return text.rstrip().rstrip(_CLOSING_MARKS).endswith(_FULL_STOPS)
+
+
+def join(texts: Iterable[str]) -> str:
+    """With a space between them, unless their script has none."""
+    return _SPACE_IN_UNSPACED.sub("", "\n".join(texts)).replace("\n", " ")
+
+
+def found_cuts(text: str, words: list[Word]) -> list[int] | None:
     """Where each word ends in `text`, with what clings to it; None if one is not there."""
     spans, position = [], 0
     for word in words:
@@ -79,10 +116,11 @@ def _found_cuts(text: str, words: list[Word]) -> list[int] | None:
         spans.append((first, position))
     nexts = [first for first, _ in spans[1:]] + [len(text)]
     return [
-        end + len(re.split(r"\s", text[end:then])[0]) for (_, end), then in zip(spans, nexts, strict=True)
+        end + len(re.split(r"\s", text[end:then], maxsplit=1)[0])
+        for (_, end), then in zip(spans, nexts, strict=True)
     ]
 
 
 def _even_cuts(text: str, count: int) -> list[int]:
-    ends = [0, *(found.end() for found in _WORD.finditer(text))]
+    ends = [0, *accumulate(len(word.text) for word in split(text))]
     return [ends[round((len(ends) - 1) * (number + 1) / count)] for number in range(count)]

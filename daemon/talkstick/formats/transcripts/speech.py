@@ -1,63 +1,49 @@
-"""Who speaks when in an exported record, arranged to be looked up by time."""
+"""Who speaks when in a record, arranged to be looked up by time."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Literal
 
-from pydantic import ValidationError
+from talkstick_protocol import UNKNOWN, Record
 
-from talkstick.errors import FileError
-from talkstick_protocol import UNKNOWN
-from talkstick_protocol.errors import first_fault
-from talkstick_protocol.events import Model, Seconds
-
-MOST_AT_ONCE = 32
-
-
-class _Turn(Model):
-    start: Seconds
-    end: Seconds
-    speaker: str
-    name: str | None = None
-
-
-class _Export(Model):
-    """What is needed of a record's JSON."""
-
-    v: Literal[1]
-    turns: list[_Turn]
+# An error of rounding must not carry a word across a pause.
+ROUNDING_SECONDS = 1e-6
 
 
 class Speech:
-    """The record cut into stretches in which the same people speak, `offset` seconds earlier."""
+    """The record's stretches of speech on a transcript's clock, which starts `offset` seconds later.
 
-    def __init__(self, record: str, offset: float = 0.0) -> None:
-        try:
-            turns = _Export.model_validate_json(record).turns
-        except ValidationError as error:
-            raise FileError(
-                f"is not a record as `talkstick meeting export` writes it in JSON ({first_fault(error)})"
-            ) from error
-        self.names = {turn.speaker: turn.name for turn in turns if turn.name}
+    With `without_holes`, that clock stands still in the record's holes, as Whisper's does: it reads a file's
+    samples one after the other, and ignores their timestamps.
+    """
+
+    def __init__(self, record: Record, offset: float = 0.0, *, without_holes: bool = False) -> None:
+        self._holes = sorted(record.holes) if without_holes else []
+        self._dropped_before = [0.0, *accumulate(end - start for start, end in self._holes)]
+        self._hole_times = [self._dropping_holes(start) for start, _ in self._holes]
         self._starts: list[float] = []
         self._ends: list[float] = []
         self._speakers: list[tuple[str, ...]] = []
-        edges = [(turn.start, 1, turn.speaker) for turn in turns if turn.end > turn.start]
-        edges += [(turn.end, -1, turn.speaker) for turn in turns if turn.end > turn.start]
-        speaking, before = Counter[str](), 0.0
-        for time, step, speaker in sorted(edges):
-            if speaking and time > before:
-                self._starts.append(before - offset)
-                self._ends.append(time - offset)
-                self._speakers.append(tuple(speaking))
-            speaking, before = speaking + Counter({speaker: step}), time
-            if len(speaking) > MOST_AT_ONCE:
-                raise FileError(f"has more than {MOST_AT_ONCE} people speaking at once, at {time:.1f} s")
+        for turn in record.turns:
+            start, end = (self._dropping_holes(time) - offset for time in (turn.start, turn.end))
+            if end > start and (placed := tuple(each for each in turn.speakers if each != UNKNOWN)):
+                self._starts.append(start)
+                self._ends.append(end)
+                self._speakers.append(placed)
         lengths = (end - start for start, end in zip(self._starts, self._ends, strict=True))
         self._spoken_before = [0.0, *accumulate(lengths)]
-        self._namesakes = Counter(self.names.values())
+
+    def _dropping_holes(self, time: float) -> float:
+        if not (count := bisect_right(self._holes, time, key=lambda hole: hole[0])):
+            return time
+        return max(time, self._holes[count - 1][1]) - self._dropped_before[count]
+
+    def with_holes(self, start: float, end: float) -> tuple[float, float]:
+        """A span of this clock, as a player shows it."""
+        before_start, before_end = bisect_right(self._hole_times, start), bisect_left(self._hole_times, end)
+        return start + self._dropped_before[before_start], end + self._dropped_before[
+            max(before_start, before_end)
+        ]
 
     def between(self, start: float, end: float) -> Iterator[tuple[float, float, tuple[str, ...]]]:
         """The stretches that reach into this time."""
@@ -72,12 +58,9 @@ class Speech:
 
     def time_of(self, spoken: float, *, after_pause: bool) -> float:
         """When there had been so many seconds of speech. There must be some."""
-        find = bisect_right if after_pause else bisect_left
-        index = min(max(find(self._spoken_before, spoken) - 1, 0), len(self._starts) - 1)
+        sought = spoken + (ROUNDING_SECONDS if after_pause else -ROUNDING_SECONDS)
+        index = min(max(bisect_right(self._spoken_before, sought) - 1, 0), len(self._starts) - 1)
         return self._starts[index] + spoken - self._spoken_before[index]
 
-    def label(self, speaker: str) -> str:
-        """What a reader is shown. Two people of one name stay two."""
-        if name := self.names.get(speaker):
-            return name if self._namesakes[name] == 1 else f"{name} ({speaker})"
-        return "Unknown" if speaker == UNKNOWN else f"Speaker {speaker}"
+    def spoken_in(self, start: float, end: float) -> float:
+        return self.spoken_by(end) - self.spoken_by(start)
