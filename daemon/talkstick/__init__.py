@@ -9,16 +9,22 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # The engine's matrices are small: a BLAS thread pool only burns CPU while it waits for them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-__all__ = ["Diarizer", "TalkstickError", "__version__", "diarize"]
+__all__ = ["Diarizer", "TalkstickError", "Timeline", "__version__", "diarize"]
 
 if TYPE_CHECKING:
     from talkstick.errors import TalkstickError
     from talkstick.library.diarizer import Diarizer
     from talkstick.library.recordings import diarize
+    from talkstick.library.timeline import Timeline
 
     __version__: str
 else:
-    _HOMES = {"Diarizer": "library.diarizer", "diarize": "library.recordings", "TalkstickError": "errors"}
+    _HOMES = {
+        "Diarizer": "library.diarizer",
+        "diarize": "library.recordings",
+        "Timeline": "library.timeline",
+        "TalkstickError": "errors",
+    }
 
     def __getattr__(name: str) -> object:
         """Every command imports this package, and most need neither NumPy nor the engine."""
@@ -26,6 +32,9 @@ else:
             return import_module("importlib.metadata").version(__name__)
         if name in _HOMES:
             return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        if name == "models":
+            import_module(f"{__name__}.models.adapter")
+            return import_module(f"{__name__}.models")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

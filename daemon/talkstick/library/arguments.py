@@ -46,6 +46,11 @@ def max_speakers(most: int | None) -> int | None:
     return None if most is None else whole(most, "max_speakers", least=1)
 
 
+def speakers(count: int | None, most: int | None) -> int | None:
+    """The known number of speakers, which `max_speakers`, given as `most`, must allow."""
+    return None if count is None else whole(count, "speakers", least=1, most=max_speakers(most))
+
+
 def method(name: str) -> Method:
     if name not in tuple(Method):
         raise ValueError(f"method must be one of {', '.join(Method)}, not {name!r}.")
