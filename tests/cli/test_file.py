@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 
@@ -18,7 +19,9 @@ def recording(home, demo):
 
 
 def test_every_output_tells_the_same_meeting(talkstick, home, recording):
-    outputs = [word for kind in ("rttm", "json", "csv", "vtt", "events") for word in (f"--{kind}", kind)]
+    outputs = [
+        word for kind in ("rttm", "json", "csv", "vtt", "svg", "events") for word in (f"--{kind}", kind)
+    ]
     result = talkstick("file", recording, *outputs)
     assert (result.returncode, result.stderr) == (0, "")
 
@@ -37,6 +40,7 @@ def test_every_output_tells_the_same_meeting(talkstick, home, recording):
     assert sum(float(fields[4]) for fields in rttm) == pytest.approx(sum(e.seconds for e in roster), abs=0.01)
     assert len(json.loads("".join(lines("json")))["turns"]) == len(rttm) == len(lines("csv")) - 1
     assert sum("-->" in line for line in lines("vtt")) == len(rttm)
+    assert len(re.findall(r"M[^M]*?z", "".join(lines("svg")))) == len(rttm)
 
 
 def test_silence_is_a_result(talkstick, home, demo):

@@ -1,7 +1,8 @@
 """`talkstick.diarize`: a whole recording in one call."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from talkstick.audio.sound import Sound
 from talkstick.engine.interface import MOST_CHANNELS, SAMPLE_RATE, Method, Voiceprint
 from talkstick.library import arguments
 from talkstick.library.diarizer import Diarizer
+from talkstick.library.timeline import Timeline
 from talkstick.models.adapter import Models
-from talkstick_protocol import Event, Timeline
+from talkstick_protocol import Event
 
 
 def diarize(
@@ -29,7 +31,7 @@ def diarize(
 ) -> Timeline:
     """Who spoke when in a file, or in samples at `rate`: [frames] or [frames, channels]."""
 
-    def diarizer(rate: int, channels: int) -> Diarizer:
+    def diarizer(rate: int, channels: int | Sequence[int]) -> Diarizer:
         return Diarizer(
             rate,
             channels,
@@ -46,7 +48,12 @@ def diarize(
             raise TypeError("rate and far go with samples. A file has its own rate.")
         from talkstick.audio.recording import read
 
-        return Timeline.of(hear(diarizer(SAMPLE_RATE, 1), read(Path(audio))))
+        path, holes = Path(audio).expanduser(), list[tuple[float, float]]()
+        sounds = read(path, holes=holes)
+        first = next(sounds)  # so that a wrong file is refused before the models are loaded
+        timeline = Timeline.of(hear(diarizer(SAMPLE_RATE, first.channels), chain([first], sounds)))
+        timeline.recording, timeline.holes = path.stem, tuple(holes)
+        return timeline
     samples = arguments.samples(audio, "audio")
     if rate is None:
         raise TypeError("Samples need their rate, as in diarize(samples, rate=48000).")

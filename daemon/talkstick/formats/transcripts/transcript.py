@@ -152,11 +152,9 @@ def _fitting_clock(cues: list[Cue], record: Record, offset: float) -> Speech:
     with_holes = Speech(record, offset)
     if offset or not record.holes:
         return with_holes
-    spans = [
-        (each.start, each.end)
-        for cue in cues
-        for each in [word for word in cue.listed if word.timed] or [cue]
-    ]
+    spans: list[tuple[float, float]] = []
+    for cue in cues:
+        spans += [(word.start, word.end) for word in cue.listed if word.timed] or [(cue.start, cue.end)]
     clocks = Speech(record, without_holes=True), with_holes
     return max(clocks, key=lambda speech: round(sum(speech.spoken_in(*span) for span in spans), 3))
 
