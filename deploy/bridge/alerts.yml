@@ -23,6 +23,14 @@ groups:
         annotations:
           summary: "The bridge cannot reach its MQTT broker"
       - alert: TalkstickBridgeDown
+        # A bridge is a target with "talkstick" in its job's name, or one that gave rooms in the last day.
+        expr: |
+          group by (job, instance) (up{job=~".*talkstick.*"} or last_over_time(talkstick_room_up[1d]))
+          unless on (job, instance) talkstick_room_up
+        for: 5m
+        annotations:
+          summary: "The bridge at {{ $labels.instance }} does not answer"
+      - alert: TalkstickNoBridge
         expr: absent(talkstick_room_up)
         for: 5m
         annotations:

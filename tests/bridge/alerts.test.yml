@@ -29,8 +29,26 @@ tests:
         eval_time: 8m
         exp_alerts:
           - { exp_annotations: { summary: The bridge cannot reach its MQTT broker } }
-      - { alertname: TalkstickBridgeDown, eval_time: 8m, exp_alerts: [] }
-      - alertname: TalkstickBridgeDown
+      - { alertname: TalkstickNoBridge, eval_time: 8m, exp_alerts: [] }
+      - alertname: TalkstickNoBridge
         eval_time: 40m
         exp_alerts:
           - { exp_annotations: { summary: No bridge is being scraped } }
+  - name: one of several bridges dies
+    interval: 1m
+    input_series:
+      - { series: 'talkstick_room_up{job="rooms",instance="alive",room="A"}', values: 1x30 }
+      - { series: 'talkstick_room_up{job="rooms",instance="alive",room="Old name"}', values: 1x3 stale }
+      - { series: 'talkstick_room_up{job="rooms",instance="dead",room="B"}', values: 1x3 stale }
+      - { series: 'talkstick_room_up{job="rooms",instance="dead",room="C"}', values: 1x3 stale }
+      - { series: 'talkstick_room_up{job="rooms",instance="restarted",room="D"}', values: 1x7 stale _ 1x20 }
+      - { series: 'up{job="talkstick",instance="never-started"}', values: 0x30 }
+      - { series: 'up{job="printers",instance="printer"}', values: 0x30 }
+    alert_rule_test:
+      - alertname: TalkstickBridgeDown
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { job: rooms, instance: dead }
+            exp_annotations: { summary: The bridge at dead does not answer }
+          - exp_labels: { job: talkstick, instance: never-started }
+            exp_annotations: { summary: The bridge at never-started does not answer }

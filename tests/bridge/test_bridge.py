@@ -3,13 +3,16 @@
 import json
 import re
 import subprocess
+import time
 from pathlib import Path
 
 import jinja2
 import psutil
 import pytest
+import zmq
 
-from talkstick_protocol import MeetingEnd, SpeakerFloor, SpeakerName
+from talkstick.bridge.mirror import EXPIRY_SECONDS
+from talkstick_protocol import Caption, MeetingEnd, SpeakerFloor, SpeakerName
 from tests.support.building import Bridge, Mosquitto, Watcher, tool
 from tests.support.daemon import free_port, wait_until
 from tests.support.scripted_room import ScriptedRoom
@@ -105,7 +108,9 @@ def test_the_broker_holds_each_room_through_restarts_of_either_and_learns_no_nam
                 room.send_state()
             room.send(SpeakerFloor, speaker="1", start=5)
         expect(watcher, "Board_room/floor", speaker="1")
-        assert len(watcher.heard) == count + 1, "only a change is sent"
+        assert len(watcher.heard) <= count + 3, (
+            "only the change is sent, and at most one renewal of each topic"
+        )
         assert not any(b"Maria" in message.payload for message in watcher.heard)
 
         broker.stop()
@@ -176,6 +181,70 @@ def test_home_assistant_sees_names_if_asked_and_nothing_stale_after_the_bridge_e
     shows(dict.fromkeys(entities))
 
 
+def retained(broker):
+    """What a client finds that connects now."""
+    with Watcher(broker) as late:
+        wait_until(lambda: STATUS in late.topics)
+        late.client.publish("end", "of the retained messages")
+        wait_until(lambda: "end" in late.topics)
+        return late.topics
+
+
+def test_a_crash_leaves_no_name_and_no_room_up_on_the_broker(home, broker, watcher):
+    with ScriptedRoom() as room:
+        maria_takes_the_floor(room)
+        bridge = Bridge(home, "--connect", room.endpoint, "--mqtt", broker.url, "--id", "east", "--names")
+        expect(watcher, "Orchard/floor", name="Maria")
+        assert "Maria" in str(retained(broker))
+        bridge.process.kill()
+        time.sleep(EXPIRY_SECONDS + 2)  # The broker counts whole seconds.
+    left = retained(broker)
+    assert left[STATUS] == "offline"
+    assert not [topic for topic in left if topic.startswith("talkstick/rooms/")]
+
+
+def test_two_bridges_of_one_name_both_stay_on_and_the_survivor_clears_up(home, broker, watcher):
+    def start(room):
+        return Bridge(home, "--connect", room.endpoint, "--mqtt", broker.url, "--id", "east", "--names")
+
+    with ScriptedRoom(room="Attic") as attic, ScriptedRoom(room="Cellar") as cellar:
+        maria_takes_the_floor(cellar)
+        survivor, doomed = start(attic), start(cellar)
+        expect(watcher, "Attic/state", up=True)
+        expect(watcher, "Cellar/floor", name="Maria")
+        assert not any(b'"up": false' in message.payload for message in watcher.heard)
+        doomed.process.kill()
+        expect(watcher, "Cellar/floor", **NOBODY)
+        expect(watcher, "Cellar/state", up=False)
+        left = retained(broker)
+        assert left[STATUS] == "online"
+        assert json.loads(left["talkstick/rooms/Attic/state"])["up"], "it was renewed before it expired"
+        assert (
+            survivor.log.count("connected to the broker") == doomed.log.count("connected to the broker") == 1
+        )
+
+
+def test_the_bridge_subscribes_to_nothing_that_holds_words_even_after_a_loss(home, broker, watcher):
+    with ScriptedRoom() as room:
+        Bridge(home, "--connect", room.endpoint, "--mqtt", broker.url, "--names")
+        expect(watcher, "Orchard/state", up=True)
+        with room.lock:  # Holding it keeps the room from reading the subscriptions itself.
+            room.send(Caption, caption=1, speaker="1", start=0, end=1, text="the merger", final=True)
+            room.send(SpeakerFloor, speaker="1", start=0, lost=True)
+            maria_takes_the_floor(room)
+            expect(watcher, "Orchard/floor", name="Maria")
+            assert not room.socket.poll(200), "it asked for the history"
+    assert not any(b"merger" in message.payload for message in watcher.heard)
+
+    with zmq.Context() as context, context.socket(zmq.XPUB) as publisher:
+        publisher.linger, publisher.rcvtimeo = 0, 60_000
+        Bridge(home, "--connect", f"tcp://127.0.0.1:{publisher.bind_to_random_port('tcp://127.0.0.1')}")
+        prefixes = {publisher.recv()[1:].decode()}
+        while ("state" not in prefixes and "" not in prefixes) or publisher.poll(200):
+            prefixes.add(publisher.recv()[1:].decode())
+    assert not [prefix for prefix in prefixes if "caption".startswith(prefix) or "history".startswith(prefix)]
+
+
 def test_rooms_of_one_name_stay_apart_and_a_renamed_room_leaves_nothing(home, broker, watcher):
     def places():
         return sorted(topic.split("/")[2] for topic in watcher.topics if topic.endswith("/floor"))
@@ -188,13 +257,17 @@ def test_rooms_of_one_name_stay_apart_and_a_renamed_room_leaves_nothing(home, br
         wait_until(lambda: places() == ["Attic", "Orchard"] and len(watcher.topics) == 1 + 2 * 6)
 
 
-def test_a_real_daemon_with_a_key_reaches_a_broker_with_tls_and_a_password(home):
-    certificate, secret, passwords = (
-        home.folder / name for name in ("broker.crt", "broker.key", "passwords")
+def test_a_real_daemon_with_a_key_reaches_a_broker_with_a_private_ca_and_a_password(home):
+    authority, certificate, secret, passwords = (
+        home.folder / name for name in ("ca.crt", "broker.crt", "broker.key", "passwords")
     )
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=broker"
-    request += f" -addext subjectAltName=IP:127.0.0.1 -keyout {secret} -out {certificate}"
-    subprocess.run(request.split(), check=True, capture_output=True)
+    for request in (
+        f"-subj /CN=building -addext keyUsage=keyCertSign -keyout ca.key -out {authority}",
+        f"-subj /CN=broker -addext subjectAltName=IP:127.0.0.1 -keyout {secret} -out {certificate}"
+        f" -CA {authority} -CAkey ca.key",
+    ):
+        command = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes {request}"
+        subprocess.run(command.split(), check=True, capture_output=True, cwd=home.folder)
     subprocess.run([*tool("mosquitto_passwd"), "-c", "-b", passwords, "rooms", "p@ss/w:rd"], check=True)
     assert home.run("keys", "add", "bridge", "--out", home.folder / "room.key").returncode == 0
     home.daemon("--bind", home.endpoint.replace("127.0.0.1", "0.0.0.0"), "--room", "Orchard")
@@ -208,9 +281,9 @@ def test_a_real_daemon_with_a_key_reaches_a_broker_with_tls_and_a_password(home)
                 home, "--connect", home.endpoint, "--key", home.folder / "room.key", "--mqtt", url, **env
             )
 
-        trusting = {"SSL_CERT_FILE": str(certificate)}
+        trusting = {"SSL_CERT_FILE": str(authority)}
         wary = start(TALKSTICK_MQTT_PASSWORD="p@ss/w:rd")
-        wait_until(lambda: "certificate verify failed" in wary.log)
+        wait_until(lambda: "certificate verify failed" in wary.log and "SSL_CERT_FILE" in wary.log)
         wrong = start(TALKSTICK_MQTT_PASSWORD="guess", **trusting)
         wait_until(lambda: "Not authorized" in wrong.log)
         right = start(TALKSTICK_MQTT_PASSWORD="p@ss/w:rd", **trusting)

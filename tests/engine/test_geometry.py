@@ -44,7 +44,7 @@ def test_any_text_gives_finite_positions_or_a_refusal(text):
     try:
         positions = Geometry.parse(text).positions
     except ValueError as refusal:
-        assert str(refusal).startswith("should ")  # noqa: PT017
+        assert str(refusal).startswith("should ")
     else:
         assert all(math.isfinite(x + y) for x, y in filter(None, positions))
 

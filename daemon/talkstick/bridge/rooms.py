@@ -14,6 +14,9 @@ from talkstick_protocol import (
     State,
 )
 
+# The bridge subscribes to these alone, so that no word that was said ever reaches it.
+TOPICS = ("state", "meeting.start", "meeting.end", "speaker.floor", "speaker.name")
+
 
 @dataclass(frozen=True, slots=True)
 class Room:

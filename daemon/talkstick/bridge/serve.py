@@ -10,7 +10,7 @@ import structlog
 from talkstick.bridge.broker import Address, Broker
 from talkstick.bridge.metrics import RoomMetrics, serving
 from talkstick.bridge.mirror import Mirror
-from talkstick.bridge.rooms import Room
+from talkstick.bridge.rooms import TOPICS, Room
 from talkstick.bridge.topics import Topics
 from talkstick.errors import SettingsError
 from talkstick_protocol import Feed, NoFeed, Subscriber
@@ -39,7 +39,7 @@ def serve(
             )
             log.info("serving metrics", host=metrics[0], port=port)
         _allow_descriptors(len(feeds))
-        subscriber = stack.enter_context(Subscriber(*feeds))
+        subscriber = stack.enter_context(Subscriber(*feeds, topics=TOPICS))
         if broker and mirror:
             stack.enter_context(broker)
             stack.callback(mirror.withdraw)

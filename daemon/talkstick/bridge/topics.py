@@ -5,11 +5,14 @@ import json
 import re
 import unicodedata
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from talkstick.bridge.rooms import Room
 
 ROOMS = "talkstick/rooms"
 ONLINE, OFFLINE = "online", "offline"
+# A bridge claims a room in its state, and in its discovery messages, which never expire.
+CLAIMS = (f"{ROOMS}/+/state", "homeassistant/binary_sensor/+/meeting/config")
 # Home Assistant's entities: the component, the topic that it reads, and the rest of its configuration.
 _ENTITIES = {
     "meeting": (
@@ -48,6 +51,14 @@ def slug(name: str, told_apart_by: str = "") -> str:
     return f"{letters or 'room'}-{digest}"
 
 
+class Claim(NamedTuple):
+    """Somebody's message about a room. `live` is whether it shows the room as up under this bridge's name."""
+
+    place: str
+    name: str
+    live: bool
+
+
 @dataclass(frozen=True)
 class Topics:
     """One bridge's messages, by topic. People's names are in them only with `names`."""
@@ -70,6 +81,19 @@ class Topics:
         }
         floor = {"speaker": room.floor, "name": room.speakers.get(room.floor or "") if self.names else None}
         return {f"{ROOMS}/{place}/state": json.dumps(state), f"{ROOMS}/{place}/floor": json.dumps(floor)}
+
+    def claim(self, topic: str, payload: bytes | bytearray) -> Claim | None:
+        """Reads a message on one of `CLAIMS`. Anyone may have sent it, so it may be anything."""
+        level = topic.split("/")[2]
+        try:
+            said = json.loads(payload)
+            if topic.startswith(ROOMS):
+                return Claim(level, str(said["room"]), said["bridge"] == self.bridge and said["up"] is True)
+            if {"topic": self.status} in said["availability"]:
+                return Claim(level.removeprefix("talkstick_"), str(said["device"]["name"]), live=True)
+        except (ValueError, KeyError, TypeError, RecursionError):
+            pass
+        return None
 
     def discovery(self, place: str, name: str) -> dict[str, str]:
         """A device for the room, whose entities are unavailable while the room or the bridge is down."""
