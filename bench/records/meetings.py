@@ -33,9 +33,9 @@ from talkstick.library.engines import create_engine, warm_up
 from talkstick.models import adapter
 from talkstick.service.room import SAVE_SECONDS, Room
 from talkstick.settings import Settings
-from talkstick.storage.journal import Instalment
+from talkstick.storage.journal import Update
+from talkstick.storage.record_store import RecordStore, Retention
 from talkstick.storage.records import Records
-from talkstick.storage.shelf import Shelf
 from talkstick_protocol import ControlClient, Event, SpeakerFloor, SpeakerLabel, Timeline
 from talkstick_protocol.commands import EndMeeting
 from tests.support.daemon import Home, Listener, wait_until
@@ -116,7 +116,7 @@ def records() -> None:
 
 
 def _long_meeting(folder: Path) -> Iterator[Figure]:
-    kept = Records(Shelf(folder / "recent", HOUR), Shelf(folder / "none", 0, archive=True))
+    kept = Records(RecordStore(folder / "recent", HOUR), RecordStore(folder / "none", 0, archive=True))
     room = Room(Chatter, Settings(), kept.keep)
 
     def save() -> None:
@@ -149,16 +149,17 @@ def _long_meeting(folder: Path) -> Iterator[Figure]:
 
 
 def _archive(folder: Path) -> Iterator[Figure]:
-    instalments: list[Instalment] = []
-    room = Room(Chatter, Settings(), instalments.append)
+    updates: list[Update] = []
+    room = Room(Chatter, Settings(), updates.append)
     room.skip(HOUR * SAMPLE_RATE)
     room.correct(lambda meeting: meeting.name("1", "Ann"))
     room.end_meeting("command")
-    shelf, hour = Shelf(folder / "archive", YEAR, archive=True), instalments[-1]
+    store, hour = RecordStore(folder / "archive", YEAR, archive=True), updates[-1]
     for number in range(MEETINGS_A_YEAR):
-        shelf.save(replace(hour, meeting=f"{number:08}"), time.time() - YEAR * number / MEETINGS_A_YEAR)
-    kept = Records(Shelf(folder / "none", 0), shelf)
-    yield Figure(f"An archive of {MEETINGS_A_YEAR} hours, MB", shelf.path.stat().st_size / 1e6)
+        until = time.time() - YEAR * number / MEETINGS_A_YEAR
+        store.save(replace(hour, meeting=f"{number:08}"), Retention(until, until + YEAR))
+    kept = Records(RecordStore(folder / "none", 0), store)
+    yield Figure(f"An archive of {MEETINGS_A_YEAR} hours, MB", store.path.stat().st_size / 1e6)
     yield Figure("Opening it, ms", cpu_ms(kept.open))
     yield Figure("Listing all, ms", cpu_ms(kept.summaries))
     yield Figure("Reading one, ms", cpu_ms(lambda: kept.record(kept.summaries(prefix="00001000")[0].meeting)))

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice
 
@@ -27,8 +27,8 @@ class Captions:
         twin._parts = self._parts.copy()
         return twin
 
-    def __iter__(self) -> Iterator[CaptionLine]:
-        return (line for parts in self._parts.values() for line in parts)
+    def __len__(self) -> int:
+        return len(self._parts)
 
     def put(self, lines: Iterable[CaptionLine]) -> None:
         """These replace the captions that have their numbers. A line without text only withdraws."""
@@ -42,18 +42,15 @@ class Captions:
         if self._keep is not None and len(self._parts) > self._keep:
             self._parts = dict(islice(self._parts.items(), len(self._parts) - self._keep * 9 // 10, None))
 
-    def rename(self, source: str, into: str) -> None:
-        for number, parts in self._parts.items():
-            if any(line.speaker == source for line in parts):
-                self._parts[number] = tuple(
-                    line.model_copy(update={"speaker": into}) if line.speaker == source else line
-                    for line in parts
-                )
+    def give(self, number: int, speaker: str) -> None:
+        self.put(_under(speaker, line) for line in self._parts.get(number, ()))
 
-    def lines(self, stretches: Stretches, limit: int | None = None) -> list[CaptionLine]:
+    def lines(
+        self, stretches: Stretches, resolve: Callable[[str], str], limit: int | None = None
+    ) -> list[CaptionLine]:
         """All lines by start, or the latest `limit`."""
         latest = islice(reversed(self._parts.values()), None if limit is None else limit + NEIGHBOURS)
-        held = sorted((line for parts in latest for line in parts), key=_order)
+        held = sorted((_under(resolve(line.speaker), line) for parts in latest for line in parts), key=_order)
         lines: list[CaptionLine] = []
         for index, line in enumerate(held):
             neighbours = held[max(0, index - NEIGHBOURS) : index + NEIGHBOURS + 1]
@@ -75,6 +72,10 @@ class _Run:
     start: float
     end: float
     seconds: float
+
+
+def _under(speaker: str, line: CaptionLine) -> CaptionLine:
+    return line if line.speaker == speaker else line.model_copy(update={"speaker": speaker})
 
 
 def _order(line: CaptionLine) -> tuple[float, int]:
@@ -110,7 +111,7 @@ def _divided(line: CaptionLine, runs: list[_Run]) -> Iterator[CaptionLine]:
     long = [index for index, run in enumerate(runs) if round(run.seconds, 3) >= LEAST_PART_SECONDS]
     if len(owners := {runs[index].speaker for index in long}) < 2:
         speaker = owners.pop() if owners else max(totals, key=totals.__getitem__)
-        yield line.model_copy(update={"speaker": speaker})
+        yield _under(speaker, line)
         return
     # Each long run takes the short ones that follow it.
     spoken = list(accumulate((run.seconds for run in runs), initial=0.0))

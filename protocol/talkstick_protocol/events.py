@@ -197,6 +197,11 @@ class Caption(CaptionLine, Envelope):
 
     type: Literal["caption"] = "caption"
 
+    @property
+    def line(self) -> CaptionLine:
+        """Without the envelope."""
+        return CaptionLine.model_validate({field: getattr(self, field) for field in CaptionLine.model_fields})
+
 
 class History(Envelope):
     """The meeting's latest turns. It goes to everyone when someone subscribes, and is safe to repeat."""

@@ -1,6 +1,6 @@
 """The one piece of code that folds events into who spoke when."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from datetime import datetime, timedelta
 from itertools import islice
@@ -133,6 +133,11 @@ class Timeline:
         return self._stretches.current.remote
 
     @property
+    def has_words(self) -> bool:
+        """Whether it holds any caption."""
+        return len(self._captions) > 0
+
+    @property
     def floor(self) -> str | None:
         """Who has the floor."""
         return self._floor and self.resolve(self._floor)
@@ -144,11 +149,8 @@ class Timeline:
             return
         if event.meeting != self.meeting:
             self._begin(event)
-        if isinstance(event, Caption):  # Words take time to recognise, so they may follow the meeting's end.
-            fields = {field: getattr(event, field) for field in CaptionLine.model_fields}
-            self._captions.put(
-                [CaptionLine.model_validate(fields | {"speaker": self.resolve(event.speaker)})]
-            )
+        if isinstance(event, Caption):  # A file's words may be recognised after its end.
+            self._captions.put([event.line])
         if self.ended:
             return
         self.advance(event.at)
@@ -200,11 +202,26 @@ class Timeline:
         """Note that a user has called these two different people. Each roster says this too."""
         self._distinct.add(frozenset((one, other)))
 
+    def reinstate(self, roster: Iterable[RosterEntry], captions: Mapping[int, str]) -> None:
+        """After an undo: put speakers back in this order and at these places, and give captions back."""
+        totals = self._stretches.totals
+        entries = [entry for entry in roster if entry.speaker in totals]
+        self._stretches.totals = {entry.speaker: totals[entry.speaker] for entry in entries} | totals
+        for entry in entries:
+            self.locate(entry.speaker, remote=entry.remote, channel=entry.channel, azimuth=entry.azimuth)
+            self._distinct.update(frozenset((entry.speaker, other)) for other in entry.distinct_from)
+        for number, speaker in captions.items():
+            self._captions.give(number, speaker)
+
     def resolve(self, speaker: str) -> str:
         """The id that stands for `speaker` after all merges."""
         while speaker in self._merges:
             speaker = self._merges[speaker]
         return speaker
+
+    def aliases(self, speaker: str) -> set[str]:
+        """This id, and all that have been merged into it."""
+        return {speaker, *(source for source in self._merges if self.resolve(source) == speaker)}
 
     def resolved(self, speakers: Iterable[str]) -> tuple[str, ...]:
         """The ids that stand for these, each once."""
@@ -227,6 +244,10 @@ class Timeline:
             if speaker != UNKNOWN and (seconds > 0 or speaker in self.speakers)
         )
 
+    def entry(self, speaker: str) -> RosterEntry:
+        """One speaker's line on the roster."""
+        return self._entry(speaker, max(0.0, round(self._stretches.totals.get(speaker, 0.0), TIME_DIGITS)))
+
     def turns(self, since: float = 0.0) -> list[Turn]:
         """The speech that ends after `since`, in order, "unknown" included."""
         recent = []
@@ -243,7 +264,7 @@ class Timeline:
 
     def captions(self, limit: int | None = None) -> list[CaptionLine]:
         """The words by start, or the latest `limit` lines, each under the speaker who has its time now."""
-        return self._captions.lines(self._stretches, limit)
+        return self._captions.lines(self._stretches, self.resolve, limit)
 
     def history(self, limit: int = HISTORY_TURNS) -> HistoryFields:
         """The fields of a `history` event that brings another timeline up to this one."""
@@ -310,7 +331,6 @@ class Timeline:
             return
         self._merges[source] = into
         self._stretches.rename(source, into)
-        self._captions.rename(source, into)
         if (name := self._names.pop(source, None)) is not None:
             self._names.setdefault(into, name)
 

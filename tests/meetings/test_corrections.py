@@ -36,7 +36,6 @@ def test_a_given_name_outranks_recognition_and_takes_nobody_elses_away(stage):
 def test_a_merge_holds_whatever_the_engine_says_later(stage):
     stage.decide(Name, "3", "Maria")
     stage.correct("merge", "3", "2")
-    assert stage.engine.taught == [Merge(115, "3", "2")]
     assert [(each.speaker, each.name, each.seconds) for each in stage.timeline.roster()][1:] == [
         ("2", "Maria", 9)
     ]
@@ -45,6 +44,17 @@ def test_a_merge_holds_whatever_the_engine_says_later(stage):
     assert stage.decide(Merge, "2", "3") == []
     assert stage.turns() == [(0, 3, "1"), (3, 6, "4"), (6, 17, "2")]
     assert stage.names()["2"] == "Maria"
+
+
+def test_the_engine_learns_of_a_merge_once_a_quick_undo_is_past(stage):
+    stage.correct("merge", "3", "2")
+    stage.say(59, "1")
+    assert stage.engine.taught == []
+    stage.say(1, "1")
+    assert stage.engine.taught == [Merge(175, "3", "2")]
+    stage.correct("merge", "1", "2")
+    stage.correct("assign", 0, 5, "new")
+    assert stage.engine.taught[1:] == [Merge(175, "1", "2"), Revise(175, 100, 105, ("A",))]
 
 
 def test_the_speech_in_a_stretch_changes_hands_and_its_pauses_stay(stage):
@@ -57,10 +67,10 @@ def test_the_speech_in_a_stretch_changes_hands_and_its_pauses_stay(stage):
     assert stage.turns() == expected
 
 
-def test_one_speakers_part_a_missed_word_and_someone_new(stage):
+def test_one_speakers_part_and_someone_new(stage):
     stage.correct("assign", 0, 99, "new", "2")
-    stage.correct("assign", 5.2, 5.8, "new")
-    assert stage.turns() == [(0, 5, "1"), (5.2, 5.8, "B"), (6, 10, "A"), (10, 12, "A", "3"), (12, 15, "3")]
+    stage.correct("assign", 4.2, 5.8, "new")
+    assert stage.turns() == [(0, 4.2, "1"), (4.2, 5, "B"), (6, 10, "A"), (10, 12, "A", "3"), (12, 15, "3")]
     assert list(stage.names()) == ["1", "3", "A", "B"]
 
 
@@ -75,7 +85,7 @@ def test_the_engine_does_not_merge_two_people_whom_users_have_named(stage):
     stage.decide(Name, "2", "Bob")
     assert stage.decide(Merge, "1", "2") == []
     stage.correct("merge", "1", "2")
-    assert stage.names() == {"2": "Ann", "3": None}
+    assert stage.names() == {"2": "Bob", "3": None}
 
 
 @pytest.mark.parametrize(
@@ -85,7 +95,9 @@ def test_the_engine_does_not_merge_two_people_whom_users_have_named(stage):
         (("merge", "1", "1"), "one already"),
         (("merge", "unknown", "1"), "no speaker"),
         (("assign", 5, 5, "1"), "must end after"),
-        (("assign", 15, 20, "1"), "runs from 0 to 15 s"),
+        (("assign", 15, 20, "1"), "runs from 0:00 to 0:15"),
+        (("assign", 5.2, 5.8, "1"), "Nobody speaks from 0:05.2 to 0:05.8"),
+        (("undo",), "no merge or assignment"),
         (("assign", 0, 5, "9"), "no speaker"),
         (("assign", 0, 5, "3", "2"), "2 says nothing"),
     ],

@@ -13,8 +13,8 @@ import pytest
 from talkstick.engine.interface import Merge, Origin, Revise
 from talkstick.errors import TalkstickError
 from talkstick.storage import journal
+from talkstick.storage.record_store import RecordStore
 from talkstick.storage.records import Records
-from talkstick.storage.shelf import Shelf
 from tests.meetings.stage import Stage
 from tests.support.daemon import wait_until
 
@@ -25,7 +25,8 @@ DAY = 86_400
 def start(tmp_path):
     def start(keep=3600, archive=0):
         records = Records(
-            Shelf(tmp_path / "run/recent", keep), Shelf(tmp_path / "disk/archive", archive, archive=True)
+            RecordStore(tmp_path / "run/recent", keep),
+            RecordStore(tmp_path / "disk/archive", archive, archive=True),
         )
         records.open()
         return records
@@ -67,8 +68,8 @@ def test_after_a_crash_the_record_is_what_was_last_saved(start, monkeypatch, see
     monkeypatch.setattr(journal, "MOST_CHANGES", 40 if seed % 2 else 1000)
     chance, records = random.Random(seed), start()
     stage = Stage(records.keep)
-    stage.say(3, "1")
     stage.decide(Origin, "1", True)
+    stage.say(3, "1")
     stage.correct("name", "1", "Maria")
     for step in range(150):
         speakers = tuple(chance.sample(["1", "2", "3", str(4 + step // 20), "unknown"], chance.randrange(3)))
@@ -88,15 +89,13 @@ def test_after_a_crash_the_record_is_what_was_last_saved(start, monkeypatch, see
     assert records.record(expected.meeting) == expected
 
 
-def test_an_instalment_is_no_larger_late_in_a_meeting_and_comes_every_two_seconds():
-    instalments = []
-    stage = Stage(instalments.append)
+def test_an_update_is_no_larger_late_in_a_meeting_and_comes_every_two_seconds():
+    updates = []
+    stage = Stage(updates.append)
     for turn in range(8000):
         stage.say(0.5, "12"[turn % 2])
-    assert len(instalments) == 2000
-    assert {(len(each.changes), each.timeline, each.head.turns) for each in instalments[1:]} == {
-        (4, None, ())
-    }
+    assert len(updates) == 2000
+    assert {(len(each.changes), each.snapshot, each.header.turns) for each in updates[1:]} == {(4, None, ())}
 
 
 def test_every_record_is_kept_for_its_time_and_then_erased(start, wait, tmp_path):
@@ -202,8 +201,9 @@ def test_damage_heals_in_the_runtime_folder_and_is_named_in_the_archive(start, t
 WRITER = """
 import sys
 from pathlib import Path
-from tests.meetings.test_records import DAY, Records, Shelf, hold
-records = Records(Shelf(Path(sys.argv[1] + ".none"), 0), Shelf(Path(sys.argv[1]), DAY, archive=True))
+from tests.storage.test_records import DAY, Records, RecordStore, hold
+path = Path(sys.argv[1])
+records = Records(RecordStore(path.with_suffix(".none"), 0), RecordStore(path, DAY, archive=True))
 while True:
     print(hold(records), flush=True)
 """

@@ -1,6 +1,9 @@
 """What each speaker of a meeting is called."""
 
-from talkstick_protocol import Timeline
+from collections.abc import Iterator
+from itertools import product
+
+from talkstick_protocol import RosterEntry, Timeline
 
 
 class Names:
@@ -23,6 +26,28 @@ class Names:
         names = {_folded(self._timeline.name(speaker)) for speaker in (one, other)} - {None}
         return len(names) == 2 and (one in self._given or other in self._given)
 
+    def typed(self) -> list[str]:
+        """The speakers whose name a user has given."""
+        return [speaker for speaker, name in self._given.items() if name]
+
+    def differing(self) -> Iterator[tuple[str, str]]:
+        """Every pair that `differ`s."""
+        named = [speaker for speaker in self._current() if self._timeline.name(speaker)]
+        return (pair for pair in product(self._given, named) if self.differ(*pair))
+
+    def restore(self, speaker: str, name: str | None) -> None:
+        """After an undo. The name counts as given unless it is the one that is recognised."""
+        self._given.pop(speaker, None)
+        if self._current().get(speaker) != name:
+            self._given[speaker] = name
+
+    def merge_by_hand(self, source: str, into: str) -> None:
+        """`into` keeps its name, whoever gave it, and gets that of `source` if it has none."""
+        if self._timeline.name(into):
+            self._given.pop(source, None)
+        elif self._timeline.name(source):
+            self._given.pop(into, None)
+
     def merge(self, source: str, into: str) -> None:
         if source in self._given:
             name = self._given.pop(source)
@@ -40,11 +65,22 @@ class Names:
 
     def news(self) -> list[tuple[str, str | None]]:
         """Each speaker whose name is not what the timeline has."""
+        return [each for each in self._current().items() if each[1] != self._timeline.name(each[0])]
+
+    def _current(self) -> dict[str, str | None]:
         names: dict[str, str | None] = {}
         for speaker, name in self._recognised.items():
             resolved = self._timeline.resolve(speaker)
             names[resolved] = name if name and speaker == resolved else names.get(resolved) or name
-        return [each for each in (names | self._given).items() if each[1] != self._timeline.name(each[0])]
+        return names | self._given
+
+
+def without_name(roster: tuple[RosterEntry, ...], name: str) -> tuple[RosterEntry, ...]:
+    """Names are matched whatever their case."""
+    return tuple(
+        entry.model_copy(update={"name": None}) if _folded(entry.name) == _folded(name) else entry
+        for entry in roster
+    )
 
 
 def _folded(name: str | None) -> str | None:

@@ -23,6 +23,5 @@ PEOPLE = Schema(
     what="people store",
     statements=_TABLES,
     application_id=0x54616C6B,  # "Talk"
-    version=1,
     remedy="Restore it, or delete it and enrol people again.",
 )

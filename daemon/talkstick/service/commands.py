@@ -1,9 +1,12 @@
 """What each control command does. This runs on a client's thread, and leaves the room to the worker."""
 
+import threading
+import uuid
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from talkstick.people.forgetting import forget
+from talkstick.meetings.corrections import CorrectionError
+from talkstick.people.forgetting import forget, rename_in_records
 from talkstick.service.enrolling import Enrolling
 from talkstick.service.meetings import Meetings
 from talkstick.service.pause import Pause
@@ -22,31 +25,51 @@ class Commands:
     meetings: Meetings
     enrolling: Enrolling
     keys: KeyFolder
+    _pausing: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     def __call__(self, command: Command, still_wanted: Callable[[], bool]) -> Reply:
+        try:
+            return self._carry_out(command, still_wanted)
+        except CorrectionError as error:
+            return commands.Refusal(message=str(error), exit_code=error.exit_code, reason=error.reason)
+
+    def _pause(self) -> Done:
+        with self._pausing:
+            self.worker.room.pause = uuid.uuid4().hex
+            self.pause.begin()
+        self.worker.post(self.worker.announce_soon)
+        return Done(message="Paused. The microphone stays closed until listening is resumed.")
+
+    def _resume(self, seen: str | None) -> Done:
+        with self._pausing:
+            if seen not in (None, self.worker.room.pause):
+                raise CorrectionError(
+                    "Listening was paused again after that, so it was not resumed.", "stale"
+                )
+            self.pause.end()
+        return Done(message="Resumed.")
+
+    def _carry_out(self, command: Command, still_wanted: Callable[[], bool]) -> Reply:
         worker, meetings, enrolled = self.worker, self.meetings, self.enrolling.enrolled
         match command:
             case commands.GetStatus():
                 return commands.Status(state=worker.call(lambda: worker.state(published=False)))
             case commands.Pause():
-                self.pause.begin()
-                return Done(message="Paused. The microphone stays closed until listening is resumed.")
+                return self._pause()
             case commands.Resume():
-                self.pause.end()
-                return Done(message="Resumed.")
+                return self._resume(command.pause)
             case commands.EndMeeting():
                 return meetings.end(command.meeting)
-            case commands.NameSpeaker():
-                return meetings.name(command)
-            case commands.MergeSpeakers():
-                return meetings.merge(command)
-            case commands.AssignStretch():
-                return meetings.assign(command)
-            case commands.DistinguishSpeakers() | commands.Undo():
-                return commands.Refusal(message=f"This daemon does not carry out {command.command} yet.")
+            case (
+                commands.NameSpeaker()
+                | commands.MergeSpeakers()
+                | commands.DistinguishSpeakers()
+                | commands.AssignStretch()
+                | commands.Undo()
+            ):
+                return meetings.correct(command)
             case commands.ListMeetings():
-                lines = meetings.summaries(limit=command.limit)
-                return commands.Meetings(meetings=tuple(lines), problems=meetings.records.problems)
+                return meetings.listing(command.limit)
             case commands.Export():
                 return meetings.export(command.meeting)
             case commands.DeleteMeeting():
@@ -66,11 +89,11 @@ class Commands:
             case commands.RenamePerson():
                 enrolled.store.rename(command.name, command.new_name)
                 enrolled.look_now()
-                meetings.records.rename(command.name, command.new_name)
+                rename_in_records(command.name, command.new_name, meetings.records)
                 return Done(message=f"{command.name} is now {command.new_name}.")
             case commands.ForgetPerson():
                 try:
-                    forget(command.name, enrolled.store, meetings.forget)
+                    forget(command.name, enrolled.store, meetings.forget, meetings.records.rooms)
                 finally:
                     enrolled.look_now()
                 return Done(message=f"{command.name} is forgotten.")

@@ -1,44 +1,54 @@
 """The commands about meetings. They treat the one in progress and those that are kept alike."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
 from talkstick.errors import SettingsError, TalkstickError
+from talkstick.meetings.commands import Edit, carry_out
 from talkstick.meetings.meeting import Meeting
 from talkstick.service.worker import Worker
+from talkstick.storage.record_store import summary
 from talkstick.storage.records import Records
-from talkstick.storage.shelf import summary
-from talkstick_protocol import Event, SpeakerRevise, Summary, Timeline, commands
+from talkstick_protocol import Summary, Timeline, Undoable, commands
 from talkstick_protocol.commands import SHORT_ID_CHARACTERS, Done, Exported
 
 # With less, it is taken for the small talk of people who are leaving.
 REAL_MEETING_SPEECH_SECONDS = 60.0
 
 
-@dataclass(frozen=True)
+@dataclass
 class Meetings:
     """This runs on a client's thread, and leaves the room to the worker."""
 
     worker: Worker
     records: Records
+    _last_corrected: str | None = field(default=None, init=False)  # by a merge or an assignment
 
-    def summaries(
-        self, *, prefix: str = "", least_speech: float = 0, limit: int | None = None
-    ) -> list[Summary]:
+    def listing(self, limit: int | None) -> commands.Meetings:
+        lines = self.summaries(limit=limit)
+        last = self._meant(self.records.summaries(limit=2))
+        return commands.Meetings(meetings=tuple(lines), problems=self.records.problems, last=last)
+
+    def summaries(self, *, prefix: str = "", limit: int | None = None) -> list[Summary]:
         """Newest first. The running one is asked for first, so it is not missed if it ends meanwhile."""
         current = self.worker.call(self._current)
-        kept = self.records.summaries(prefix=prefix, least_speech=least_speech, limit=limit)
-        if not current or not current.meeting.startswith(prefix) or current.speech_seconds < least_speech:
+        kept = self.records.summaries(prefix=prefix, limit=limit)
+        if not current or not current.meeting.startswith(prefix):
             return kept
         return [current, *(line for line in kept if line.meeting != current.meeting)][:limit]
 
     def export(self, asked: str | None) -> Exported:
         meeting, message = (self._find(asked).meeting, "") if asked else self._default()
-        if timeline := self.worker.call(
-            lambda: (running := self._running(meeting)) and running.timeline.copy()
-        ):
-            return Exported(record=timeline.record(), message=message)
-        return Exported(record=self.records.record(meeting), message=message)
+
+        def copy() -> tuple[Timeline, Undoable | None] | None:
+            running = self._running(meeting)
+            return (running.timeline.copy(), running.undoable) if running else None
+
+        if live := self.worker.call(copy):
+            return Exported(record=live[0].record(), message=message, undo=live[1])
+        stored = self.records.read(meeting)
+        undo = stored.edits.undo
+        return Exported(record=stored.record, message=message, undo=undo.offer() if undo else None)
 
     def end(self, asked: str | None) -> Done:
         def end() -> str:
@@ -60,40 +70,40 @@ class Meetings:
     def delete(self, asked: str) -> Done:
         if not (line := self._find(asked)).ended:
             raise TalkstickError("That meeting is in progress. End it first.")
-        self.records.delete(line.meeting)
-        return Done(message=f"The record of {_described(line)} is deleted.")
+        try:
+            self.records.delete(line.meeting)
+        finally:
+            self.worker.call(self._edited)
+        return Done(message=f"The record of the meeting of {_date(line)} is deleted.")
 
-    def name(self, command: commands.NameSpeaker) -> Done:
-        speaker, name = command.speaker, command.name
-        timeline = self._correct(command.meeting, lambda meeting: meeting.name(speaker, name))
-        namesakes = tuple(
-            entry.speaker
-            for entry in timeline.roster()
-            if name and (entry.name or "").casefold() == name.casefold()
-            if entry.speaker != timeline.resolve(speaker)
-        )
-        return Done(
-            message=f"Speaker {speaker} is {name or 'unnamed'} for this meeting.", namesakes=namesakes
-        )
+    def correct(self, command: Edit) -> Done:
+        """Ids mean nothing outside their meeting, so no kept one is changed unless it is asked for."""
+        asked = command.meeting
+        if isinstance(command, commands.Undo) and not asked and self._last_corrected:
+            asked = next((line.meeting for line in self.summaries(prefix=self._last_corrected)), None)
+        line = self._find(asked) if asked else None
 
-    def merge(self, command: commands.MergeSpeakers) -> Done:
-        source, into = command.source, command.into
-        name = self._correct(command.meeting, lambda meeting: meeting.merge(source, into)).name(into)
-        return Done(message=f"Speaker {source} is now part of speaker {into}{f', {name}' if name else ''}.")
+        def correct_running() -> tuple[str, Done] | None:
+            if not (running := self._running(line and line.meeting)):
+                return None
+            events, done = carry_out(command, running)
+            self.worker.publish(self.worker.room.correct(lambda _: events))
+            self._edited()
+            return running.id, done
 
-    def assign(self, command: commands.AssignStretch) -> Done:
-        events: list[Event] = []
-        known: set[str] = set()
-
-        def assign(meeting: Meeting) -> list[Event]:
-            known.update(entry.speaker for entry in meeting.timeline.roster())
-            events.extend(meeting.assign(command.start, command.end, command.speaker, command.source))
-            return events
-
-        roster = self._correct(command.meeting, assign).roster()
-        speaker = next((entry.speaker for entry in roster if entry.speaker not in known), command.speaker)
-        seconds = sum(event.end - event.start for event in events if isinstance(event, SpeakerRevise))
-        return Done(message=f"Speaker {speaker} has the {seconds:.1f} s of speech in that stretch.")
+        if outcome := self.worker.call(correct_running):
+            meeting, done = outcome
+            self.records.tend(at_once=True)
+        elif line:
+            meeting, (_, done) = line.meeting, self.records.correct(line.meeting, partial(carry_out, command))
+            self.worker.call(self._edited)
+            if not command.meeting:
+                done = done.model_copy(update={"message": f"{done.message} That was on {_date(line)}."})
+        else:
+            raise TalkstickError("No meeting is in progress. To correct one that is over, give its id.")
+        if isinstance(command, commands.MergeSpeakers | commands.AssignStretch):
+            self._last_corrected = meeting
+        return done
 
     def forget(self, name: str) -> bool:
         """True if a record had the name."""
@@ -102,57 +112,63 @@ class Meetings:
             self.worker.publish(events := self.worker.room.forget(name))
             return bool(events)
 
-        return self.worker.call(forget) | self.records.forget(name)
+        try:
+            return self.worker.call(forget) | self.records.forget(name)
+        finally:
+            self.worker.call(self._edited)
 
-    def _correct(self, asked: str | None, change: Callable[[Meeting], list[Event]]) -> Timeline:
-        """Ids mean nothing outside their meeting, so no kept one is changed unless it is asked for."""
-        meeting = self._find(asked).meeting if asked else None
-
-        def correct() -> Timeline | None:
-            if running := self._running(meeting):
-                self.worker.publish(self.worker.room.correct(change))
-                self.worker.announce_soon()
-            return running.timeline.copy() if running else None
-
-        if timeline := self.worker.call(correct):
-            self.records.tend(at_once=True)
-            return timeline
-        if meeting is None:
-            raise TalkstickError("No meeting is in progress. To correct one that is over, give its id.")
-        return self.records.correct(meeting, change)
+    def _edited(self) -> None:
+        self.worker.room.edits += 1
+        self.worker.announce_soon()
 
     def _find(self, asked: str) -> Summary:
         match self.summaries(prefix=asked.lower(), limit=2):
             case [line]:
                 return line
             case []:
-                raise SettingsError(f"No meeting's id starts with {asked!r}. {self.records.policy}")
+                raise self.records.not_kept()
         raise SettingsError(f"Several meetings' ids start with {asked!r}. Give more of it.")
 
     def _default(self) -> tuple[str, str]:
         """The meeting that someone most likely wants, and a word on it if that is not the latest."""
-        if not (lines := self.summaries(limit=2)):
+        if not (meant := self._meant(lines := self.summaries(limit=2))):
             raise TalkstickError(f"There is no meeting to export. {self.records.policy}")
-        latest = next((line for line in lines if line.speakers), lines[0])
-        if latest.speech_seconds >= REAL_MEETING_SPEECH_SECONDS:
-            return latest.meeting, ""
-        for least in (REAL_MEETING_SPEECH_SECONDS, latest.speech_seconds):
-            for line in self.records.summaries(least_speech=least, limit=2):
-                if line.meeting != latest.meeting:
-                    return line.meeting, (
-                        f"This is the earlier meeting {_described(line)}, since the latest, "
-                        f"{_described(latest)}, has only {latest.speech_seconds:.0f} s of speech."
-                    )
-        return latest.meeting, ""
+        if meant.meeting == (latest := _latest(lines)).meeting:
+            return meant.meeting, ""
+        return meant.meeting, (
+            f"This is the earlier meeting {_described(meant)}, since the latest, "
+            f"{_described(latest)}, has only {latest.speech_seconds:.0f} s of speech."
+        )
+
+    def _meant(self, newest: list[Summary]) -> Summary | None:
+        """The latest meeting or, if that is only small talk, the latest before it that was more."""
+        if not newest:
+            return None
+        if (latest := _latest(newest)).speech_seconds < REAL_MEETING_SPEECH_SECONDS:
+            for least in (REAL_MEETING_SPEECH_SECONDS, latest.speech_seconds):
+                for line in self.records.summaries(least_speech=least, limit=2):
+                    if line.meeting != latest.meeting:
+                        return line
+        return latest
 
     def _current(self) -> Summary | None:
-        meeting = self.worker.room.meeting
-        return summary(meeting.id, meeting.timeline.record(turns=False)) if meeting else None
+        if not (meeting := self.worker.room.meeting):
+            return None
+        return summary(meeting.id, meeting.timeline.record(turns=False), words=meeting.timeline.has_words)
 
     def _running(self, meeting: str | None) -> Meeting | None:
         running = self.worker.room.meeting
         return running if running and meeting in (None, running.id) else None
 
 
+def _latest(newest: list[Summary]) -> Summary:
+    """A meeting in which nobody has been placed yet may be a noise."""
+    return next((line for line in newest if line.speakers), newest[0])
+
+
+def _date(line: Summary) -> str:
+    return f"{line.started.astimezone():%Y-%m-%d %H:%M}"
+
+
 def _described(line: Summary) -> str:
-    return f"{line.meeting[:SHORT_ID_CHARACTERS]} of {line.started.astimezone():%Y-%m-%d %H:%M}"
+    return f"{line.meeting[:SHORT_ID_CHARACTERS]} of {_date(line)}"

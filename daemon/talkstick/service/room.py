@@ -4,6 +4,7 @@ Like the engine it has no thread or socket and keeps time by counting samples, s
 """
 
 import time
+import uuid
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
@@ -12,7 +13,7 @@ from talkstick.engine.interface import SAMPLE_RATE, Engine, Floats, Voiceprint
 from talkstick.library.diarizer import Diarizer
 from talkstick.meetings.meeting import Meeting, Stamper
 from talkstick.settings import Settings
-from talkstick.storage.journal import Instalment, Journal
+from talkstick.storage.journal import Journal, Update
 from talkstick_protocol import Event, State
 
 # A voice that has not been placed for this long is taken for noise, which keeps no meeting going.
@@ -26,18 +27,20 @@ DATING_BLOCKS = 100
 class Room:
     """Each call returns the events to publish. `new_engine` is called again after every meeting.
 
-    `keep` is handed the meeting's record in instalments, from when someone has been placed.
+    `keep` is handed the meeting's record in updates, from when someone has been placed.
     """
 
     def __init__(
         self,
         new_engine: Callable[[], Engine],
         settings: Settings,
-        keep: Callable[[Instalment], None] = lambda _: None,
+        keep: Callable[[Update], None] = lambda _: None,
     ) -> None:
         self._new_engine, self._keep = new_engine, keep
         self._silence_seconds = settings.meeting_silence_seconds
         self._stamp = Stamper(settings.room)
+        self.edits = 0
+        self.pause = uuid.uuid4().hex  # Both are for `state`, and the commands change them.
         self._people: Mapping[str, Voiceprint] = {}
         self._first_sample: deque[float] = deque(maxlen=DATING_BLOCKS)  # by time.monotonic
         self._begin()
@@ -88,17 +91,7 @@ class Room:
 
     def correct(self, change: Callable[[Meeting], list[Event]]) -> list[Event]:
         """Change the meeting in progress, if there is one, and save it at once."""
-        return self._note(change(self.meeting), save=True) if self.meeting else []
-
-    def caption(
-        self, meeting: str, number: int, speaker: str, start: float, end: float, text: str, *, final: bool
-    ) -> list[Event]:
-        """Words for the meeting with this id, on its clock."""
-        if self.meeting and self.meeting.id == meeting:
-            return self._note(
-                self.meeting.caption(number, speaker, start, end, text, final=final), save=False
-            )
-        return []
+        return self._note(change(self.meeting), save=True, corrected=True) if self.meeting else []
 
     def forget(self, name: str) -> list[Event]:
         """Stop recognising this person, and take the name out of the meeting."""
@@ -121,7 +114,8 @@ class Room:
             timeline = self.meeting.timeline
             meeting, at = self.meeting.id, timeline.at
             fields |= {"speakers": timeline.speakers, "remote": timeline.remote, "roster": timeline.roster()}
-            fields |= {"floor": timeline.floor, "started": timeline.started}
+            fields |= {"floor": timeline.floor, "started": timeline.started, "undo": self.meeting.undoable}
+        fields |= {"edits": self.edits, "pause": self.pause if fields.get("audio") == "paused" else None}
         state = self._stamp(State, meeting, at, seqs=seqs, place_in_use=self._live.place_in_use, **fields)
         if not published:
             self._stamp.seqs = seqs
@@ -144,13 +138,13 @@ class Room:
         self._note(events, save=meeting.timeline.at >= self._save_due)
         return events + self.end_meeting("silence") if self._is_over(meeting) else events
 
-    def _note(self, events: list[Event], *, save: bool) -> list[Event]:
+    def _note(self, events: list[Event], *, save: bool, corrected: bool = False) -> list[Event]:
         if meeting := self.meeting:
-            self._journal = self._journal or Journal(meeting.id, meeting.timeline)
+            self._journal = self._journal or Journal(meeting)
             self._journal.note(events)
             if save and meeting.has_speakers:
                 self._save_due = meeting.timeline.at + SAVE_SECONDS
-                self._keep(self._journal.instalment())
+                self._keep(self._journal.update(corrected=corrected))
         return events
 
     def _is_over(self, meeting: Meeting) -> bool:

@@ -6,27 +6,34 @@ from pathlib import Path
 
 from talkstick.errors import FileError
 from talkstick.settings import APP, Settings
-from talkstick.storage.shelf import Shelf
+from talkstick.storage.record_store import RecordStore
 
 SECONDS_PER_DAY = 86_400
 SHARED_MEMORY = Path("/dev/shm")
 
 
-def recent(settings: Settings) -> Shelf:
+def recent(settings: Settings) -> RecordStore:
     """Outlives the daemon, but not a reboot. Each control socket has its own."""
     socket = settings.control_socket.absolute()
     name = hashlib.sha256(os.fsencode(socket)).hexdigest()[:12]
-    return Shelf(_runtime_folder(socket) / "records" / f"{name}.sqlite3", settings.keep_record_seconds)
+    return RecordStore(_runtime_folder(socket) / "records" / f"{name}.sqlite3", settings.keep_record_seconds)
 
 
-def archive(settings: Settings) -> Shelf:
+def archive(settings: Settings) -> RecordStore:
     """Once it is turned off it takes no more, and what it has is kept for as long as was promised."""
-    return Shelf(settings.state / "archive.sqlite3", settings.archive_days * SECONDS_PER_DAY, archive=True)
+    return RecordStore(
+        settings.state / "archive.sqlite3", settings.archive_days * SECONDS_PER_DAY, archive=True
+    )
 
 
 def _runtime_folder(socket: Path) -> Path:
     if socket.is_relative_to("/run") and socket.parent != Path("/run"):
         return socket.parent
+    return user_runtime_folder()
+
+
+def user_runtime_folder() -> Path:
+    """In the machine's memory, and the same for all of this account's daemons."""
     usual = Path(os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}")
     if usual.is_dir():
         return usual / APP

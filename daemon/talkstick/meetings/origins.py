@@ -1,0 +1,40 @@
+"""Where each speaker is heard: their side of a call, their own channel and their direction."""
+
+from collections.abc import Iterable
+
+from talkstick_protocol import Timeline
+from talkstick_protocol.stretches import Voices
+
+
+class Origins:
+    """Keeps what the engine has said by its own ids, each of which is on one side for life."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._places: dict[str, tuple[bool, int | None, float | None]] = {}
+        self._last_heard: dict[str, str] = {}  # the engine's id, by the id that stands for it
+
+    def note(self, speaker: str, remote: bool, channel: int | None, azimuth: float | None) -> None:
+        self._places[speaker] = remote, channel, azimuth
+        if self._last_heard.get(standing := self._timeline.resolve(speaker), standing) == speaker:
+            self.heard([speaker])
+
+    def heard(self, speakers: Iterable[str]) -> None:
+        """These are speaking, so the roster is to show where they are now."""
+        for speaker in speakers:
+            standing = self._timeline.resolve(speaker)
+            self._last_heard[standing] = speaker
+            remote, channel, azimuth = self._places.get(speaker, (False, None, None))
+            self._timeline.locate(standing, remote=remote, channel=channel, azimuth=azimuth)
+
+    def follow_turns(self, speaker: str) -> None:
+        """After a correction, the roster shows the side of the speaker's last turn."""
+        timeline = self._timeline
+        last = next((turn for turn in timeline.latest_first() if speaker in turn.speakers), None)
+        entry = timeline.entry(speaker)
+        if last and (remote := speaker in last.remote) != entry.remote:
+            timeline.locate(speaker, remote=remote, channel=None)
+
+    def voices(self, speakers: tuple[str, ...]) -> Voices:
+        """The engine's ids, with their sides."""
+        return Voices(speakers, tuple(each for each in speakers if self._places.get(each, (False,))[0]))
