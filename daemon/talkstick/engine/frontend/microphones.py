@@ -8,10 +8,10 @@ from talkstick.engine.frontend.downmix import Downmix
 from talkstick.engine.frontend.extractor import FrontEndModels
 from talkstick.engine.frontend.features import HOP_SAMPLES, TICK_SAMPLES, WINDOW, WINDOW_SAMPLES
 from talkstick.engine.frontend.recent import Tick
-from talkstick.engine.interface import SAMPLE_RATE, Floats
+from talkstick.engine.interface import SAMPLE_RATE, Floats, Integers
 from talkstick.engine.kernels.place import BAND_BINS, BANDS, signature
 
-_BINS = slice(8, 8 + BANDS * BAND_BINS)  # 250 to 6250 Hz
+BINS = slice(8, 8 + BANDS * BAND_BINS)  # 250 to 6250 Hz
 _RELEASE = 0.6  # of a channel's level, from one tick to the next
 _FLOOR_RISE = 1.02  # a tick
 _RAMP = np.minimum(np.arange(TICK_SAMPLES, dtype=np.float32) / HOP_SAMPLES, 1)
@@ -24,13 +24,7 @@ class Microphones:
         self.channels = channels
         self._wiring, self._audit = Downmix(SAMPLE_RATE, channels), Audit(channels, front)
         self._tail = np.zeros((channels, WINDOW_SAMPLES - HOP_SAMPLES), np.float32)
-        # Each channel with its neighbour and its opposite, so that the cost is linear in their number.
-        pairs = {
-            frozenset((c, (c + step) % channels)) for c in range(channels) for step in (1, channels // 2)
-        }
-        self._pairs = np.array(sorted(sorted(pair) for pair in pairs if len(pair) == 2), np.int64).reshape(
-            -1, 2
-        )
+        self._pairs = channel_pairs(channels)
         self._past = np.zeros(BANDS * BAND_BINS, np.float32)
         self._diffuse = np.zeros((channels + 2 * len(self._pairs) + 1, BANDS), np.float32)
         self._levels, self._floors = np.zeros(channels, np.float32), np.full(channels, np.inf, np.float32)
@@ -56,7 +50,7 @@ class Microphones:
         joined = np.concatenate((self._tail, sound), axis=1)
         self._tail = joined[:, TICK_SAMPLES:]
         windows = np.lib.stride_tricks.sliding_window_view(joined, WINDOW_SAMPLES, axis=1)[:, ::HOP_SAMPLES]
-        spectra = np.ascontiguousarray(fft.rfft(windows * WINDOW)[..., _BINS].transpose(1, 0, 2))
+        spectra = np.ascontiguousarray(fft.rfft(windows * WINDOW)[..., BINS].transpose(1, 0, 2))
         parts = spectra.view(np.float32)
         power = np.einsum("tcf,tcf->c", parts, parts)
         wanted = self._audit(sound, power)
@@ -88,6 +82,14 @@ class Microphones:
         levels = self._levels + resting * np.where(resting > 0, np.minimum(self._floors, power), 0).sum()
         levels = levels if levels.any() else wanted
         return np.asarray(levels / levels.sum(), np.float32)
+
+
+def channel_pairs(channels: int) -> Integers:
+    """Pairs each channel with its neighbour and its opposite [pairs, 2], which keeps the cost linear."""
+    pairs = {
+        tuple(sorted((c, (c + step) % channels))) for c in range(channels) for step in (1, channels // 2)
+    }
+    return np.array(sorted(pair for pair in pairs if pair[0] != pair[1]), np.int64).reshape(-1, 2)
 
 
 def _copies(tick: Floats, only: Floats) -> bool:
