@@ -7,7 +7,7 @@ from typing import ParamSpec, TypeVar, cast
 
 import numba
 
-from talkstick.numba_cache import keep_compiled
+from talkstick.engine.kernels.cache import keep_compiled
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -5,6 +5,7 @@ code, and on a full disk it fails the call. It has no public hook for either, he
 """
 
 import io
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-from talkstick.seal import is_intact, sealed
+_CHECKSUM_BYTES = 4
 
 
 def keep_compiled(jitted: Any, function: Callable[..., object], stamp: object) -> None:
@@ -25,15 +26,15 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., object], stamp: object) -> None:
         super().__init__(function)
         stamp = stamp, self._impl.locator.get_source_stamp()
-        self._cache_file = _SealedFiles(self.cache_path, self._impl.filename_base, stamp)
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
 
     def save_overload(self, sig: object, data: object) -> None:
         with suppress(OSError):
             super().save_overload(sig, data)
 
 
-class _SealedFiles(IndexDataCacheFile):
-    """A file that is not intact counts as missing, and so is written anew."""
+class _CheckedFiles(IndexDataCacheFile):
+    """Each file ends with its CRC. One that fails the check counts as missing, and is written anew."""
 
     def save(self, key: object, data: object) -> None:
         super().save(key, (self._source_stamp, key, data))
@@ -54,11 +55,17 @@ class _SealedFiles(IndexDataCacheFile):
         content = io.BytesIO()
         yield content
         with super()._open_for_write(filepath) as file:
-            file.write(sealed(content.getvalue()))
+            file.write(content.getvalue() + _checksum(content.getvalue()))
 
 
 def _is_usable(path: str) -> bool:
     try:
-        return is_intact(Path(path).read_bytes())
+        stored = Path(path).read_bytes()
     except OSError:
         return False
+    return stored[-_CHECKSUM_BYTES:] == _checksum(stored[:-_CHECKSUM_BYTES])
+
+
+def _checksum(content: bytes) -> bytes:
+    # With a start value other than 0, a file of zeros fails the check too.
+    return zlib.crc32(content, 1).to_bytes(_CHECKSUM_BYTES)
