@@ -1,6 +1,7 @@
 """Loads and checks the models at start-up. Nothing else reads a model file."""
 
 import hashlib
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,7 +32,7 @@ _REMEDIES = {
 
 @dataclass(frozen=True, eq=False)
 class Models:
-    """Ready to hand to an engine. `problems` has a line for each file that was refused."""
+    """Ready to hand to an engine. `problems` has a line for each fault that the user can mend."""
 
     reference: Reference
     segmentation: Segmentation | None = None
@@ -81,6 +82,14 @@ def load(folder: Path, *, strict: bool, expected: bool = False) -> Models:
             problems.append(str(error))
     if strict and problems:
         raise ModelError(problems[0])
+    for name in (SEGMENTATION_FILE, VOICE_FILE):
+        if name in loaded and (why := loaded[name].no_copy):
+            line = f"{folder / name}: takes more CPU, for want of a faster copy ({_brief(why)}). {why.remedy}"
+            if why.remedy and not strict:
+                problems.append(line)
+            else:
+                # This log goes to standard error, unless the calling program says otherwise.
+                logging.getLogger("talkstick").warning(line.rstrip())
     return Models(
         loaded.get(REFERENCE_FILE) or _open(BUILT_IN, "Install Talkstick again."),
         loaded.get(SEGMENTATION_FILE),
@@ -111,8 +120,11 @@ def _open(path: Path, remedy: str) -> Any:
             raise ValueError("it is not a file")
         return reader(path)
     except Exception as error:  # The errors of onnxruntime, zipfile and NumPy share no narrower base.
-        reason = " ".join(str(error).split())[:200]
-        raise ModelError(f"{path}: is damaged or not the right model ({reason}). {remedy}") from error
+        raise ModelError(f"{path}: is damaged or not the right model ({_brief(error)}). {remedy}") from error
+
+
+def _brief(error: Exception) -> str:
+    return " ".join(str(error).split())[:200]
 
 
 def _reader(name: str) -> Callable[[Path], object]:

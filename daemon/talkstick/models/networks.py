@@ -1,4 +1,4 @@
-"""The two optional ONNX networks: opened, made lean if possible, and checked against their contracts."""
+"""The two optional ONNX networks: opened, quantised if possible, and checked against their contracts."""
 
 import hashlib
 from pathlib import Path
@@ -11,7 +11,7 @@ from talkstick.engine.frontend.segments import Embedder
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.engine.kernels.evidence import VOICE_DIMENSIONS
 from talkstick.models.filter_bank import filter_bank
-from talkstick.models.lean import cache
+from talkstick.models.quantised import cache
 from talkstick.models.runtime import Session
 from talkstick.models.sinc import SincLayer
 
@@ -21,7 +21,8 @@ Function = TypeVar("Function")
 class _Network(Generic[Function]):
     """Raises whatever onnxruntime does for a damaged file, and ValueError for another kind of network.
 
-    `digest` is the file's SHA-256. `recipe` is that of the lean network that runs in its place, or 0.
+    `digest` is the file's SHA-256. `recipe` is that of the faster copy that runs in its place. If none does,
+    it is 0, and `no_copy` says why.
     """
 
     kind: ClassVar[str]
@@ -29,10 +30,16 @@ class _Network(Generic[Function]):
     def __init__(self, path: Path) -> None:
         with path.open("rb") as file:
             self.digest = hashlib.file_digest(file, "sha256").digest()
+        self.no_copy: cache.NoCopyError | None = None
         try:
-            self._start(cache.lean(self.kind, path, self.digest))
+            self._start(cache.copy_of(self.kind, path, self.digest))
             self.recipe = cache.RECIPE
-        except Exception:  # There is none, or it does not work here. The source decides what is reported.
+        except cache.NoCopyError as error:
+            self.no_copy = error
+        except Exception as error:  # The errors of onnxruntime have no narrower base.
+            remedy = f"Delete {cache.folder()} to have it made again."
+            self.no_copy = cache.NoCopyError(f"the copy does not run: {error}", remedy)
+        if self.no_copy:
             self._start(path)
             self.recipe = 0
 
@@ -44,7 +51,7 @@ class _Network(Generic[Function]):
 
     @staticmethod
     def compose(network: Path | cache.Arrays) -> Function:
-        """A source or a lean network, as a function of samples."""
+        """An original or its copy, as a function of samples."""
         raise NotImplementedError
 
     def _check(self, samples: Floats) -> None:
@@ -52,7 +59,7 @@ class _Network(Generic[Function]):
 
 
 class SegmentationNetwork(_Network[Segmentation]):
-    """See `Segmentation`. Only the lean network can go on from an earlier run."""
+    """See `Segmentation`. Only the copy can go on from an earlier run."""
 
     kind = "segmentation"
 

@@ -1,4 +1,4 @@
-"""Reads a source network: its weights, and the values that flow through it."""
+"""Reads an original network: its weights, and the values that flow through it."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ from talkstick.engine.interface import Floats
 from talkstick.models import runtime
 
 
-class Source:
+class Original:
     """The graph with its constants and normalisations folded, which evens out most of how exports differ."""
 
     def __init__(self, path: Path) -> None:

@@ -13,54 +13,56 @@ import onnx
 from onnxruntime.quantization import quantize_dynamic
 
 from talkstick.engine.interface import Floats
-from talkstick.models.lean.integers import Graph
-from talkstick.models.lean.source import Source, attribute
+from talkstick.models.quantised.integers import Graph
+from talkstick.models.quantised.original import Original, attribute
 from talkstick.models.sinc import POOL
 
 _FLOAT = onnx.TensorProto.FLOAT
 
 
-def first_layer(source: Source) -> dict[str, Floats]:
+def first_layer(original: Original) -> dict[str, Floats]:
     """The arguments of `SincLayer`. Raises for another architecture."""
-    norm = source.nodes("InstanceNormalization")[0]
-    (gain,), (bias,) = source.constants(norm)
+    norm = original.nodes("InstanceNormalization")[0]
+    (gain,), (bias,) = original.constants(norm)
     # The filters are found by their shape, because exports hide their convolution in a branch.
-    (filters,) = (each for each in source.arrays.values() if each.ndim == 3 and each.shape[1] == 1)
+    (filters,) = (each for each in original.arrays.values() if each.ndim == 3 and each.shape[1] == 1)
     return {"filters": filters[:, 0], "norm": np.array([gain, bias, attribute(norm, "epsilon", 1e-5)])}
 
 
-def other_layers(source: Source) -> onnx.ModelProto:
-    """From `SincLayer`'s output to the source's. Raises for another architecture."""
-    graph, norms, layers = Graph(), source.nodes("InstanceNormalization")[1:], source.nodes("LSTM")
-    sizes = [len(source.constants(each)[0]) for each in norms]
+def other_layers(original: Original) -> onnx.ModelProto:
+    """From `SincLayer`'s output to the original's. Raises for another architecture."""
+    graph, norms, layers = Graph(), original.nodes("InstanceNormalization")[1:], original.nodes("LSTM")
+    sizes = [len(original.constants(each)[0]) for each in norms]
     sizes += [attribute(each, "hidden_size", 0) for each in layers]
     pasts = iter(graph.several(2 * len(sizes), "Split", "past", np.repeat(sizes, 2)))
     presents: list[str] = []
 
     x = graph.add("Transpose", "frames", perm=[0, 2, 1])
-    for norm, convolution in zip(norms, [None, *source.nodes("Conv")[-2:]], strict=True):
+    for norm, convolution in zip(norms, [None, *original.nodes("Conv")[-2:]], strict=True):
         if convolution:
-            x = graph.add("Conv", x, *source.constants(convolution))
+            x = graph.add("Conv", x, *original.constants(convolution))
             x = graph.add("MaxPool", x, kernel_shape=[POOL], strides=[POOL])
         mean, square = (_moment(graph, each, next(pasts)) for each in (x, graph.add("Mul", x, x)))
         variance = graph.add("Relu", graph.add("Sub", square, graph.add("Mul", mean, mean)))
-        x = graph.add("BatchNormalization", x, *source.constants(norm), mean, variance)
+        x = graph.add("BatchNormalization", x, *original.constants(norm), mean, variance)
         x = graph.add("LeakyRelu", x)
         presents += mean, square
 
     x = graph.add("Transpose", x, perm=[2, 0, 1])
     for layer in layers:
-        x, *state = _recur(graph, x, source.constants(layer)[:3], [next(pasts), next(pasts)])
+        x, *state = _recur(graph, x, original.constants(layer)[:3], [next(pasts), next(pasts)])
         presents += state
 
     x = graph.add("Squeeze", x, np.array([1]))
     for product, bias, activation in zip(
-        source.nodes("MatMul"),
-        source.nodes("Add")[-3:],
+        original.nodes("MatMul"),
+        original.nodes("Add")[-3:],
         ("LeakyRelu", "LeakyRelu", "LogSoftmax"),
         strict=True,
     ):
-        x = graph.add(activation, graph.add("Gemm", x, *source.constants(product), *source.constants(bias)))
+        x = graph.add(
+            activation, graph.add("Gemm", x, *original.constants(product), *original.constants(bias))
+        )
 
     inputs = [
         onnx.helper.make_tensor_value_info(*each)
@@ -73,7 +75,7 @@ def other_layers(source: Source) -> onnx.ModelProto:
     ]
     outputs = graph.add("Unsqueeze", x, np.array([0])), graph.add("Concat", *presents, axis=0)
     with tempfile.TemporaryDirectory() as folder:
-        path, model = Path(folder, "lean.onnx"), graph.model(inputs, *outputs)
+        path, model = Path(folder, "quantised.onnx"), graph.model(inputs, *outputs)
         # With the full range, sums saturate on processors without VNNI.
         quantize_dynamic(model, path, op_types_to_quantize=["LSTM"], per_channel=True, reduce_range=True)
         return onnx.load(path)

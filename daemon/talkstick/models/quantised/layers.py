@@ -1,4 +1,4 @@
-"""A source's convolutions and normalisations, with what they meet when the network hears speech."""
+"""An original's convolutions and normalisations, with what they meet when the network hears speech."""
 
 import math
 from collections import defaultdict, deque
@@ -9,8 +9,8 @@ import numpy as np
 import onnx
 
 from talkstick.engine.interface import Floats
-from talkstick.models.lean.integers import Filter
-from talkstick.models.lean.source import Source, attribute
+from talkstick.models.quantised.integers import Filter
+from talkstick.models.quantised.original import Original, attribute
 
 _MOST_PATCHES = 600  # from each input, which a convolution over two axes far exceeds
 
@@ -46,12 +46,12 @@ class Norm:
 class Layers:
     """Layers of one shape depend on each other, so every export has them in the same order."""
 
-    def __init__(self, source: Source, inputs: Iterable[Floats]) -> None:
-        convolutions, norms = source.nodes("Conv"), source.nodes("BatchNormalization")
+    def __init__(self, original: Original, inputs: Iterable[Floats]) -> None:
+        convolutions, norms = original.nodes("Conv"), original.nodes("BatchNormalization")
         names = [node.input[0] for node in convolutions + norms] + [node.output[0] for node in convolutions]
-        patches = [_Patches(node, source.constants(node)) for node in convolutions]
+        patches = [_Patches(node, original.constants(node)) for node in convolutions]
         extents: dict[str, Extent] = {}
-        for values in source.watch(names, inputs):
+        for values in original.watch(names, inputs):
             for name, value in values.items():
                 extents[name] = _widened(extents.get(name), value.reshape(len(value), -1))
             for node, each in zip(convolutions, patches, strict=True):
@@ -63,7 +63,7 @@ class Layers:
             self._convolutions[layer.filter.weights.shape].append(layer)
         self.norms: deque[Norm] = deque()
         for node in norms:
-            scale, shift, mean, variance = source.constants(node)
+            scale, shift, mean, variance = original.constants(node)
             gain = scale / np.sqrt(variance + attribute(node, "epsilon", 1e-5))
             self.norms.append(Norm(gain, mean - shift / gain, extents[node.input[0]]))
 

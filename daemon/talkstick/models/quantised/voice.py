@@ -1,4 +1,4 @@
-"""CAM++ (Wang et al., 2023), rebuilt from a source's weights in 8-bit integers.
+"""CAM++ (Wang et al., 2023), rebuilt from the original's weights in 8-bit integers.
 
 Time comes first and channels last, so that every convolution is a matrix product over contiguous rows.
 """
@@ -11,9 +11,9 @@ import onnx
 from talkstick.engine.interface import Floats
 from talkstick.engine.kernels.evidence import VOICE_DIMENSIONS
 from talkstick.models.filter_bank import CHANNELS
-from talkstick.models.lean.integers import LEVELS, UNIT, Coding, Graph, Tensor
-from talkstick.models.lean.layers import Convolution, Extent, Layers, Norm
-from talkstick.models.lean.source import Source
+from talkstick.models.quantised.integers import LEVELS, UNIT, Coding, Graph, Tensor
+from talkstick.models.quantised.layers import Convolution, Extent, Layers, Norm
+from talkstick.models.quantised.original import Original
 
 # The architecture.
 _HEAD_CHANNELS = 32
@@ -29,12 +29,12 @@ _MIDDLE = np.uint8(128)
 _FLOAT = onnx.TensorProto.FLOAT
 
 
-def rebuild(source: Source, features: Iterable[Floats]) -> onnx.ModelProto:
+def rebuild(original: Original, features: Iterable[Floats]) -> onnx.ModelProto:
     """`features` are filter banks of speech, to calibrate on. Raises for another architecture."""
-    graph, layers = Graph(), Layers(source, features)
+    graph, layers = Graph(), Layers(original, features)
     bands = _head(graph, layers, "features")
     layer = layers.take(_BOTTLENECK, _HEAD_CHANNELS * _HEAD_BANDS, 5)
-    # The source has the bands of one channel side by side, and this graph the channels of one band.
+    # The original has the bands of one channel side by side, and this graph the channels of one band.
     order = np.arange(_HEAD_CHANNELS * _HEAD_BANDS).reshape(_HEAD_CHANNELS, _HEAD_BANDS).T.ravel()
     flat = Tensor(
         graph.add("Reshape", bands.name, np.array([1, -1, len(order)])),

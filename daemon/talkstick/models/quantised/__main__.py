@@ -1,6 +1,6 @@
-"""`python -m talkstick.models.lean KIND SOURCE` makes a lean network and checks it against its source.
+"""`python -m talkstick.models.quantised KIND ORIGINAL` makes a faster copy of a network, and checks it.
 
-It writes the network's arrays to standard output as `.npz`, with none if the source is to be used as it is.
+It writes the copy's arrays to standard output as `.npz`, or a `refusal` that says why there is no copy.
 """
 
 import io
@@ -17,40 +17,41 @@ from talkstick.engine.frontend.features import narrow_band
 from talkstick.engine.frontend.segmentation import NO_STATE
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.models.filter_bank import filter_bank
-from talkstick.models.lean import segmentation, voice
-from talkstick.models.lean.cache import Arrays
-from talkstick.models.lean.source import Source
 from talkstick.models.networks import SegmentationNetwork, VoiceNetwork
+from talkstick.models.quantised import segmentation, voice
+from talkstick.models.quantised.cache import Arrays, refusal
+from talkstick.models.quantised.original import Original
 from talkstick.training import acoustics
 
 SPEECH = Path(talkstick.__file__).with_name("demo") / "conversation.opus"
 
 _CALIBRATION_CLIPS = 40
 _CHECKED_SECONDS = 15  # at the end of `SPEECH`, which calibration does not hear
-_LEAST_SHARE_OF_FRAMES = 0.98  # that get the source's class
-_LEAST_COSINE = 0.97  # with the source's embedding
+_LEAST_SHARE_OF_FRAMES = 0.98  # that get the original's class
+_LEAST_COSINE = 0.97  # with the original's embedding
+_TOO_FAR = refusal("its output in 8 bits is too far from the original's")
 
 
-def lean_segmentation(path: Path, source: Source, speech: Floats) -> Arrays:
+def quantise_segmentation(path: Path, original: Original, speech: Floats) -> Arrays:
     arrays = {
-        "graph": _bytes(segmentation.other_layers(source).SerializeToString()),
-        **segmentation.first_layer(source),
+        "graph": _bytes(segmentation.other_layers(original).SerializeToString()),
+        **segmentation.first_layer(original),
     }
-    lean, exact = SegmentationNetwork.compose(arrays), SegmentationNetwork.compose(path)
+    copy, exact = SegmentationNetwork.compose(arrays), SegmentationNetwork.compose(path)
     same = [
-        np.equal(*(network(clip, NO_STATE, len(clip) // 2)[0].argmax(axis=1) for network in (lean, exact)))
+        np.equal(*(network(clip, NO_STATE, len(clip) // 2)[0].argmax(axis=1) for network in (copy, exact)))
         for clip in _trials(speech, (2, 5, 5))
     ]
-    return arrays if np.concatenate(same).mean() >= _LEAST_SHARE_OF_FRAMES else {}
+    return arrays if np.concatenate(same).mean() >= _LEAST_SHARE_OF_FRAMES else _TOO_FAR
 
 
-def lean_voice(path: Path, source: Source, speech: Floats) -> Arrays:
+def quantise_voice(path: Path, original: Original, speech: Floats) -> Arrays:
     features = map(filter_bank, _varied(speech[: -_CHECKED_SECONDS * SAMPLE_RATE]))
-    arrays = {"graph": _bytes(voice.rebuild(source, features).SerializeToString())}
-    lean, exact = VoiceNetwork.compose(arrays), VoiceNetwork.compose(path)
-    pairs = [(lean(clip), exact(clip)) for clip in _trials(speech, (1.5, 2, 2.5, 3, 5))]
+    arrays = {"graph": _bytes(voice.rebuild(original, features).SerializeToString())}
+    copy, exact = VoiceNetwork.compose(arrays), VoiceNetwork.compose(path)
+    pairs = [(copy(clip), exact(clip)) for clip in _trials(speech, (1.5, 2, 2.5, 3, 5))]
     cosines = [ours @ theirs / np.linalg.norm(ours) / np.linalg.norm(theirs) for ours, theirs in pairs]
-    return arrays if np.min(cosines) >= _LEAST_COSINE else {}
+    return arrays if np.min(cosines) >= _LEAST_COSINE else _TOO_FAR
 
 
 def _bytes(graph: bytes) -> np.ndarray:
@@ -76,14 +77,14 @@ def _varied(speech: Floats) -> Iterator[Floats]:
 
 
 def main(kind: str, path: Path) -> None:
-    make = {SegmentationNetwork.kind: lean_segmentation, VoiceNetwork.kind: lean_voice}[kind]
-    source, speech = Source(path), read_all(SPEECH)
+    make = {SegmentationNetwork.kind: quantise_segmentation, VoiceNetwork.kind: quantise_voice}[kind]
+    original, speech = Original(path), read_all(SPEECH)
     try:
-        arrays = make(path, source, speech)
+        arrays = make(path, original, speech)
     except (OSError, MemoryError):
         raise  # It may work another time, so no answer is to be kept.
     except Exception:  # Another architecture can fail anywhere, and in onnxruntime with no narrower class.
-        arrays = {}
+        arrays = refusal("it has another architecture")
     packed = io.BytesIO()
     np.savez(packed, allow_pickle=False, **arrays)
     sys.stdout.buffer.write(packed.getbuffer())

@@ -107,7 +107,7 @@ class Graph:
     def model(self, inputs: list[onnx.ValueInfoProto], *names: str) -> onnx.ModelProto:
         outputs = [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in names]
         return onnx.helper.make_model(
-            onnx.helper.make_graph(self._nodes, "lean", inputs, outputs, self._constants),
+            onnx.helper.make_graph(self._nodes, "quantised", inputs, outputs, self._constants),
             opset_imports=[onnx.helper.make_opsetid(*each) for each in _OPSETS.items()],
             ir_version=_IR_VERSION,
         )

@@ -1,4 +1,7 @@
-"""The faster copies of the networks: they are in use, agree with their sources, and heal."""
+"""The faster copies of the networks: they are in use, agree with their originals, and heal."""
+
+import shutil
+import time
 
 import numpy as np
 import onnx
@@ -8,9 +11,10 @@ from talkstick.audio.files import read_all
 from talkstick.engine.frontend.segmentation import FRAME_SAMPLES, NO_STATE
 from talkstick.engine.interface import SAMPLE_RATE
 from talkstick.engine.kernels.evidence import VOICE_DIMENSIONS
+from talkstick.models import adapter
 from talkstick.models.filter_bank import filter_bank
-from talkstick.models.lean import cache
 from talkstick.models.networks import SegmentationNetwork, VoiceNetwork
+from talkstick.models.quantised import cache
 
 
 @pytest.fixture(scope="module")
@@ -26,12 +30,12 @@ def own_cache(tmp_path, monkeypatch):
     return cache.folder()
 
 
-def test_the_segmentation_copy_agrees_with_its_source(segmentation_model, windows):
-    lean, source = SegmentationNetwork(segmentation_model), SegmentationNetwork.compose(segmentation_model)
-    assert lean.recipe == cache.RECIPE
+def test_the_segmentation_copy_agrees_with_its_original(segmentation_model, windows):
+    copy, original = SegmentationNetwork(segmentation_model), SegmentationNetwork.compose(segmentation_model)
+    assert copy.recipe == cache.RECIPE
     ours, theirs = (
         np.concatenate([network(each, NO_STATE, 0)[0].argmax(axis=1) for each in windows])
-        for network in (lean, source)
+        for network in (copy, original)
     )
     assert len(set(theirs)) > 2
     assert np.mean(ours == theirs) > 0.98
@@ -51,11 +55,11 @@ def test_going_on_from_the_past_is_nearer_to_the_whole_window_than_starting_afre
     assert errors[0] < errors[1] / 2
 
 
-def test_the_voice_copy_agrees_with_its_source(voice_model, windows):
-    lean, source = VoiceNetwork(voice_model), VoiceNetwork.compose(voice_model)
-    assert lean.recipe == cache.RECIPE
+def test_the_voice_copy_agrees_with_its_original(voice_model, windows):
+    copy, original = VoiceNetwork(voice_model), VoiceNetwork.compose(voice_model)
+    assert copy.recipe == cache.RECIPE
     for clip in (each[: 2 * SAMPLE_RATE] for each in windows[1:]):
-        ours, theirs = lean(clip), source(clip)
+        ours, theirs = copy(clip), original(clip)
         assert ours @ theirs / np.linalg.norm(ours) / np.linalg.norm(theirs) > 0.95
 
 
@@ -69,7 +73,7 @@ def test_a_damaged_copy_is_made_again(segmentation_model, own_cache):
     assert kept.read_bytes() != damaged
 
 
-def test_a_network_of_another_architecture_runs_as_it_is(tmp_path, own_cache, demo):
+def test_a_network_of_another_architecture_runs_as_it_is(tmp_path, own_cache, demo, caplog):
     weights = np.random.default_rng(0).normal(size=(80, VOICE_DIMENSIONS)).astype(np.float32)
     model = onnx.parser.parse_model("""
         <ir_version: 8, opset_import: ["": 13]>
@@ -82,3 +86,38 @@ def test_a_network_of_another_architecture_runs_as_it_is(tmp_path, own_cache, de
     network, clip = VoiceNetwork(tmp_path / "voice.onnx"), demo[: 2 * SAMPLE_RATE]
     assert network.recipe == 0
     assert network(clip) == pytest.approx(filter_bank(clip).max(axis=0) @ weights, abs=1e-2)
+    assert adapter.load(tmp_path, strict=False).problems == ()
+    assert "voice.onnx: takes more CPU" in caplog.text
+    assert "another architecture" in caplog.text
+
+
+@pytest.fixture
+def folder(tmp_path, segmentation_model):
+    (tmp_path / "segmentation.onnx").symlink_to(segmentation_model)
+    return tmp_path
+
+
+def test_a_time_out_is_said_and_is_tried_again_only_after_a_week(folder, own_cache, monkeypatch, caplog):
+    with monkeypatch.context() as patch:
+        patch.setattr(cache, "MOST_SECONDS", 0.01)
+        models = adapter.load(folder, strict=False)
+    (problem,), (kept,) = models.problems, own_cache.iterdir()
+    assert "took more than 0.01 s" in problem
+    assert str(kept) in problem
+    assert "segmentation.onnx" in models.in_use
+
+    # From here on, another attempt would fail in a different way.
+    monkeypatch.setattr("sys.executable", shutil.which("false"))
+    assert adapter.load(folder, strict=True).segmentation.recipe == 0
+    assert "took more than" in caplog.text
+
+    next_week = time.time() + cache.RETRY_DAYS * 24 * 3600 + 60
+    monkeypatch.setattr(time, "time", lambda: next_week)
+    assert "making one failed" in adapter.load(folder, strict=False).problems[0]
+
+
+def test_a_failure_to_make_a_copy_is_said_and_not_kept(folder, own_cache, monkeypatch):
+    monkeypatch.setattr("sys.executable", shutil.which("false"))
+    (problem,) = adapter.load(folder, strict=False).problems
+    assert "making one failed: exit code 1" in problem
+    assert not own_cache.exists()
