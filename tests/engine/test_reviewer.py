@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from talkstick.engine.clustering import bank, reviewer
+from talkstick.engine.clustering.clustering import Quota
 from talkstick.engine.clustering.ids import Ids
 from talkstick.engine.frontend.segments import Segment
 from talkstick.engine.kernels.evidence import DIMENSIONS, TICKS, gather
@@ -28,7 +29,7 @@ class Room:
             segment = Segment(
                 self.now + np.arange(LENGTH), vectors, evidence, (1,) * (number > 0), np.zeros(0, np.float32)
             )
-            self.speakers = self.reviewer.review(segment, self.limit)
+            self.speakers = self.reviewer.review(segment, self.limit and Quota(self.limit))
             self.merges += self.speakers.merges
             self.now += LENGTH
         return int(self.speakers.ids[self.speakers.llrs[-1].argmax()]) if len(self.speakers.ids) else None

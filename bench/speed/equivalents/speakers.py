@@ -7,8 +7,8 @@ import numpy as np
 from scipy.signal import lfilter
 
 from bench.speed.equivalents.pair import Pair
-from talkstick.engine.clustering import evidence as layout
 from talkstick.engine.interface import Floats
+from talkstick.engine.kernels import evidence as layout
 from talkstick.engine.kernels import hmm, levels, linkage, place, score
 from talkstick.engine.kernels.evidence import DIMENSIONS
 

@@ -7,7 +7,7 @@ import numpy as np
 from talkstick.baselines.audio_classification import AudioClassifier
 from talkstick.baselines.framing import FRAMES_PER_SECOND
 from talkstick.baselines.live_labels import LiveLabels
-from talkstick.baselines.localized_search import SHIFT_FRAMES, ChangeDetector, Segment
+from talkstick.baselines.localized_search import SHIFT_FRAMES, ChangeDetector, SpeechRun
 from talkstick.baselines.mel_cepstra import Frames, MelCepstra
 from talkstick.baselines.reference_set import ReferenceSet
 from talkstick.engine.frontend.gmm import Gmm
@@ -72,7 +72,7 @@ class KwonEngine:
             decisions += self._labels.guess(self._at, *self._references.guess(self._detector.open))
         return decisions
 
-    def _index(self, segments: list[Segment]) -> list[Decision]:
+    def _index(self, segments: list[SpeechRun]) -> list[Decision]:
         decisions = []
         for segment in segments:
             decisions += self._labels.settle(self._at, segment.end, self._references.cluster(segment.cepstra))

@@ -20,7 +20,7 @@ LONGEST_SEGMENT_FRAMES = 3_000
 
 
 @dataclass(frozen=True, slots=True)
-class Segment:
+class SpeechRun:
     """The speech [T, 32] between two change points. The next segment starts at frame number `end`."""
 
     cepstra: Floats
@@ -39,7 +39,7 @@ class ChangeDetector:
         self._boundary = SEGMENT_FRAMES
         self._latent = False
 
-    def __call__(self, numbers: Indices, cepstra: Floats) -> list[Segment]:
+    def __call__(self, numbers: Indices, cepstra: Floats) -> list[SpeechRun]:
         """Hear speech, and return the segments that it shows to have ended."""
         self._numbers = np.concatenate([self._numbers, numbers])
         self.open = np.concatenate([self.open, cepstra])
@@ -55,11 +55,11 @@ class ChangeDetector:
                 self._boundary += SHIFT_FRAMES
         return ended
 
-    def finish(self) -> list[Segment]:
+    def finish(self) -> list[SpeechRun]:
         """The segments that are left when the input ends."""
         ended = [self._cut(self._localized_search(), changed=True)] if self._latent else []
         if len(self.open):
-            ended.append(Segment(self.open, int(self._numbers[-1]) + 1, changed=False))
+            ended.append(SpeechRun(self.open, int(self._numbers[-1]) + 1, changed=False))
         return ended
 
     def _needed(self) -> int:
@@ -78,8 +78,8 @@ class ChangeDetector:
         heard = [candidate for candidate in candidates if candidate + SEGMENT_FRAMES <= len(self.open)]
         return max(heard, key=self._negative_log_glr)
 
-    def _cut(self, position: int, *, changed: bool) -> Segment:
-        segment = Segment(self.open[:position], int(self._numbers[position]), changed)
+    def _cut(self, position: int, *, changed: bool) -> SpeechRun:
+        segment = SpeechRun(self.open[:position], int(self._numbers[position]), changed)
         self.open, self._numbers = self.open[position:], self._numbers[position:]
         self._boundary, self._latent = SEGMENT_FRAMES, False
         return segment

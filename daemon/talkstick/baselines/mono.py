@@ -1,7 +1,9 @@
 """Gives the published methods, which know one microphone and no call, the interface of an engine."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Protocol
+
+import numpy as np
 
 from talkstick.engine.frontend.downmix import Downmix
 from talkstick.engine.interface import SAMPLE_RATE, Decision, Floats, Merge, Revise, Voiceprint
@@ -23,16 +25,25 @@ class Mono:
     def __init__(self, baseline: Baseline) -> None:
         self._baseline = baseline
         self._channels = 1
+        self._sound: Floats = np.zeros(0, np.float32)
         self._downmix = Downmix(SAMPLE_RATE, 1)
         self.skip, self.finish, self.recognise = baseline.skip, baseline.finish, baseline.recognise
 
     def feed(self, samples: Floats, far: Floats | None = None) -> list[Decision]:
-        if samples.ndim == 1:
-            return self._baseline.feed(samples)
-        if samples.shape[1] != self._channels:
+        if samples.ndim > 1 and samples.shape[1] != self._channels:
             self._channels = samples.shape[1]
             self._downmix = Downmix(SAMPLE_RATE, self._channels)
-        return self._baseline.feed(self._downmix(samples))
+        self._sound = samples if samples.ndim == 1 else self._downmix(samples)
+        return self._baseline.feed(self._sound)
+
+    def room_sound(self) -> Floats:
+        return self._sound
+
+    def keep_apart(self, pairs: Collection[tuple[str, str]]) -> None:
+        """Neither paper takes constraints."""
+
+    def protect(self, speakers: Collection[str]) -> None:
+        """Neither paper verifies a turn."""
 
     def correct(self, correction: Merge | Revise) -> None:
         """Neither paper learns from corrections."""

@@ -1,17 +1,18 @@
 """Talkstick's own method: one tick's way from samples to decisions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 
 from talkstick.engine.clustering.calibration import Calibration
+from talkstick.engine.clustering.clustering import Quota
 from talkstick.engine.clustering.ids import Ids
 from talkstick.engine.frontend.echo import Echo
 from talkstick.engine.frontend.extractor import FrontEndModels
 from talkstick.engine.frontend.features import TICK_SAMPLES, TICKS_PER_SECOND
 from talkstick.engine.frontend.microphones import Microphones
 from talkstick.engine.frontend.pipeline import FrontEnd
-from talkstick.engine.frontend.recent import Tick
+from talkstick.engine.frontend.recent import ONLY_ECHO, Tick
 from talkstick.engine.frontend.segmentation import Segmentation
 from talkstick.engine.frontend.segments import Embedder
 from talkstick.engine.frontend.steps import Ticks
@@ -47,16 +48,21 @@ class DefaultEngine:
         segmentation: Segmentation | None,
         voice: Embedder | None,
         max_speakers: int | None,
+        *,
+        exact: bool = False,
     ) -> None:
+        """If `exact`, as many as `max_speakers` are known to speak."""
+        self._exact = exact
         self._front, self._ids, self._limit = front, Ids(), max_speakers
         self._new_side: Callable[[], Side] = lambda: Side(
-            FrontEnd(front, segmentation, voice), calibration, self._ids
+            FrontEnd(front, segmentation, voice), calibration, self._ids, keep_segments=exact
         )
         self._room, self._microphones = self._new_side(), Microphones(1, front)
         self._far: Side | None = None
         self._echo: Echo | None = None
-        self._sides, self._roster = Sides(self._ids), Roster(self._ids, calibration)
+        self._sides, self._roster = Sides(self._ids), Roster(self._ids, calibration, max_speakers)
         self._ticks = Ticks(TICK_SAMPLES)
+        self._sound: list[Floats] = []  # of the ticks that the last call completed
         self._unheard = 0  # samples skipped since the last that was heard
         self._far_quiet = _SETTLING_TICKS  # ticks since the far end last played
 
@@ -83,7 +89,21 @@ class DefaultEngine:
     def finish(self) -> list[Decision]:
         at = (self._room.now * TICK_SAMPLES + self._ticks.waiting) / SAMPLE_RATE
         decisions: list[Decision] = [Label(at, at, (), 1.0)] if any(s.speaking for s in self._present) else []
-        return decisions + self._tell(at, [side.finish(at, self._room_for(side)) for side in self._present])
+        decisions += self._tell(at, [side.finish(at, self._quota(side)) for side in self._present])
+        if self._exact and self._limit:
+            missing = self._limit - self._roster.people(self._present)
+            recent, older = self._room.find_more(at, missing)
+            decisions += self._tell(at, [recent]) + older
+        return decisions
+
+    def room_sound(self) -> Floats:
+        return np.concatenate([np.zeros(0, np.float32), *self._sound])
+
+    def keep_apart(self, pairs: Collection[tuple[str, str]]) -> None:
+        self._ids.apart = {frozenset(map(self._ids.number, pair)) for pair in pairs}
+
+    def protect(self, speakers: Collection[str]) -> None:
+        self._roster.typed = set(map(self._ids.number, speakers))
 
     def recognise(self, people: Mapping[str, Voiceprint]) -> None:
         self._roster.know(people)
@@ -113,12 +133,15 @@ class DefaultEngine:
     def _side_of(self, speaker: int) -> Side | None:
         return next((side for side in self._present if speaker in side.speakers.ids), None)
 
-    def _room_for(self, side: Side) -> int | None:
-        """How many speakers a side may have."""
-        others = sum(len(each.speakers.ids) for each in self._present if each is not side)
-        return self._limit and max(self._limit - others, 1)
+    def _quota(self, side: Side) -> Quota | None:
+        if not self._limit:
+            return None
+        return Quota(
+            self._limit, next((each.speakers.totals for each in self._present if each is not side), None)
+        )
 
     def _hear(self, samples: Floats, far: Floats | None) -> list[Decision]:
+        self._sound = []
         return [decision for tick in self._ticks(samples, far) for decision in self._tick(*tick)]
 
     def _tick(self, channels: Floats, far: Floats) -> list[Decision]:
@@ -133,10 +156,11 @@ class DefaultEngine:
             if not self._far:
                 self._far = self._new_side()
                 self._far.skip(self._room.now)
-        decisions = [self._room.tick(heard, self._room_for(self._room))]
+        self._sound.append(heard.samples * np.float32(heard.echo != ONLY_ECHO))
+        decisions = [self._room.tick(heard, self._quota(self._room))]
         if self._far and self._far_quiet < _SETTLING_TICKS:
             far = far + _LINE_NOISE[self._far.now % len(_LINE_NOISE)]
-            decisions.append(self._far.tick(Tick(far), self._room_for(self._far)))
+            decisions.append(self._far.tick(Tick(far), self._quota(self._far)))
         elif self._far:
             self._far.skip(1)
         return self._tell(self._at, decisions)

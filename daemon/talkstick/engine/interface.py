@@ -1,6 +1,6 @@
 """What every method takes and gives. Times are seconds since the engine's first sample."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -104,6 +104,15 @@ class Engine(Protocol):
 
     def correct(self, correction: Merge | Revise) -> None:
         """Learn from what a user has corrected, and never undo it. Subscribers have been told already."""
+
+    def keep_apart(self, pairs: Collection[tuple[str, str]]) -> None:
+        """Replace the pairs of ids that users know to be two people. The engine never merges those."""
+
+    def protect(self, speakers: Collection[str]) -> None:
+        """Replace the ids that carry a typed name. Their turns are verified, as enrolled people's are."""
+
+    def room_sound(self) -> Floats:
+        """The room as one channel and without echo, for the whole ticks of the last `feed` or `skip`."""
 
     def skip(self, samples: int) -> list[Decision]:
         """Let time pass unheard (a drop, outage or pause), as silence. Long gaps cost no more than short."""

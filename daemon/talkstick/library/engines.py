@@ -13,9 +13,11 @@ from talkstick.engine.kernels import glr, gmm
 from talkstick.models.adapter import Models
 
 
-def create_engine(models: Models, method: Method, *, max_speakers: int | None = None) -> Engine:
-    """An engine for one meeting."""
-    reference = models.reference
+def create_engine(
+    models: Models, method: Method, *, max_speakers: int | None = None, speakers: int | None = None
+) -> Engine:
+    """An engine for one meeting. The baselines take the known number of `speakers` as a maximum."""
+    reference, max_speakers = models.reference, speakers or max_speakers
     match method:
         case Method.KWON:
             return Mono(KwonEngine(reference.kwon, max_speakers))
@@ -23,7 +25,12 @@ def create_engine(models: Models, method: Method, *, max_speakers: int | None = 
             return Mono(TnoEngine(*reference.tno, max_speakers))
         case Method.DEFAULT:
             return DefaultEngine(
-                reference.front, models.calibration, models.segmentation, models.voice, max_speakers
+                reference.front,
+                models.calibration,
+                models.segmentation,
+                models.voice,
+                max_speakers,
+                exact=bool(speakers),
             )
 
 

@@ -1,5 +1,7 @@
 """Who exists, decided afresh from the whole bank. Ids follow the clusters that hold most of their speech."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from talkstick.engine.clustering.bank import NOBODY, UNPOOLED_ROWS, Bank
@@ -31,14 +33,46 @@ _OPEN_TICKS = 15  # The latest turn may go on, and is given credit for this much
 _LEAST_VOICE, _DOUBTFUL_SPEECH = 0.8, 0.7
 
 
-def regroup(bank: Bank, weights: Floats, place: tuple[float, float], limit: int) -> Integers:
-    """The owner of each row: an id, `NOBODY`, or for each person who is new a negative number."""
+class Quota(NamedTuple):
+    """No more than `most` people speak, with those `elsewhere` [K, SIZE], on the other side of a call."""
+
+    most: int
+    elsewhere: Evidence | None = None
+
+    def exceeded(self, people: Evidence, weights: Floats) -> bool:
+        """Someone who is more likely than not to be on the other side too counts once."""
+        if self.elsewhere is None:
+            return len(people) > self.most
+        alike = scores(people, self.elsewhere, weights) > 0
+        on_both = min(alike.any(axis=0).sum(), alike.any(axis=1).sum())
+        return bool(len(people) > max(self.most - len(self.elsewhere) + on_both, 1))
+
+
+def regroup(
+    bank: Bank,
+    weights: Floats,
+    place: tuple[float, float],
+    quota: Quota | None,
+    distinct: list[int],
+    eagerness: float = 0.0,
+) -> Integers:
+    """The owner of each row: an id, `NOBODY`, or for each person who is new a negative number.
+
+    The `quota` never joins two of the `distinct` ids. `eagerness` is in nats against every join.
+    """
     ticks = bank.evidence[:, TICKS]
     links, ratios = bank.links, dict(zip(("near", "far"), place, strict=True))
     if bank.places.size:
         links = np.dstack((links, *place_links(bank)))
     cores = _members(
-        agglomerate(bank.evidence, links, bank.owners, bank.pins, weights, _SURE._replace(**ratios))
+        agglomerate(
+            bank.evidence,
+            links,
+            bank.owners,
+            bank.pins,
+            weights,
+            _SURE._replace(offset=_SURE.offset - eagerness, **ratios),
+        )
     )
     pins = (cores * bank.pins).max(axis=1)
     ids = _anchor(cores, bank, any_share=False)
@@ -51,10 +85,13 @@ def regroup(bank: Bank, weights: Floats, place: tuple[float, float], limit: int)
     )
     # Only what is said now makes a new person: among hours of speech, some always sounds like someone else.
     lately = summing[:, -UNPOOLED_ROWS:] @ bank.evidence[-UNPOOLED_ROWS:, SUSTAINED]
-    evidence[:, SUSTAINED] = np.minimum(evidence[:, SUSTAINED], np.where(ids, np.inf, lately))
+    evidence[:, SUSTAINED] = np.minimum(
+        evidence[:, SUSTAINED], np.where(ids | bool(eagerness), np.inf, lately)
+    )
     evidence[cores[:, -1], SUSTAINED] += _OPEN_TICKS
     prior = _PERSON if has_voice(evidence) else _PERSON_BUILT_IN
     prior = prior._replace(
+        offset=prior.offset - eagerness,
         new_speaker_penalty=prior.new_speaker_penalty
         + _RARITY_GROWTH * float(np.log(ticks.sum() / _OPENING_TICKS)),
         **ratios,
@@ -63,9 +100,10 @@ def regroup(bank: Bank, weights: Floats, place: tuple[float, float], limit: int)
 
     voiced = people @ (bank.evidence[:, SPOKEN] - _DOUBTFUL_SPEECH * ticks) >= _LEAST_VOICE
     people = people[voiced | (people @ (ids @ cores != NOBODY))]
-    while len(people) > limit and (
-        pair := _closest(people @ bank.evidence, people @ (bank.pins != 0), weights)
-    ):
+    decided = (bank.pins != 0) | np.isin(bank.owners, distinct)
+    while quota and quota.exceeded(people @ bank.evidence, weights):
+        if not (pair := _closest(people @ bank.evidence, people @ decided, weights)):
+            break
         people[pair[0]] |= people[pair[1]]
         people = np.delete(people, pair[1], axis=0)
     ids = _anchor(people, bank, any_share=True)

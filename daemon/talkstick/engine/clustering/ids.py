@@ -6,12 +6,13 @@ STRANGER = -1
 
 
 class Ids:
-    """Numbers count from 1, and are never used again."""
+    """Numbers count from 1, and are never used again. Users know the pairs in `apart` to be two people."""
 
     def __init__(self) -> None:
         self._texts = {STRANGER: UNKNOWN}
         self._numbers = {UNKNOWN: STRANGER}
         self._made = 0
+        self.apart: set[frozenset[int]] = set()
 
     def new(self) -> int:
         self._made += 1

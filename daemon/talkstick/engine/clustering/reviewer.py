@@ -7,7 +7,7 @@ import numpy as np
 
 from talkstick.engine.clustering.bank import NOBODY, ROWS, UNPOOLED_ROWS, Bank
 from talkstick.engine.clustering.calibration import Calibration
-from talkstick.engine.clustering.clustering import regroup
+from talkstick.engine.clustering.clustering import Quota, regroup
 from talkstick.engine.clustering.covariance import Covariance
 from talkstick.engine.clustering.ids import Ids
 from talkstick.engine.clustering.places import Habits, Places
@@ -18,6 +18,7 @@ from talkstick.engine.kernels.score import scores
 
 MOST_SPEAKERS = 64  # Beyond this, whoever has said least, and nothing lately, is forgotten.
 assert MOST_SPEAKERS < ROWS - UNPOOLED_ROWS
+_EAGERNESS_NATS = [0.1 * 1.3**step for step in range(26)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,27 +43,28 @@ class Reviewer:
     def __init__(self, calibration: Calibration, ids: Ids) -> None:
         self._calibration, self._ids = calibration, ids
         self._bank, self._covariance, self._habits = Bank(), Covariance(), Habits()
+        # A speaker whom a user has called new is none of those who were there at the time.
+        self._apart: set[frozenset[int]] = set()
 
-    def review(self, segment: Segment, limit: int | None = None) -> Speakers:
-        """Take in a segment. There will be no more speakers than `limit`."""
+    def review(self, segment: Segment, quota: Quota | None = None) -> Speakers:
+        """Take in a segment, and decide afresh who exists."""
         bank, weights = self._bank, self._calibration.weights(segment.evidence)
         self._covariance.observe(segment.vectors)
         bank.add(segment)
-        before, owners = bank.owners, regroup(bank, weights, self._habits.ratios(bank), limit or ROWS)
-        for newcomer in dict.fromkeys(owners[owners < 0].tolist()):
-            owners[owners == newcomer] = self._ids.new()
-        merges = []
-        for lost in set(before.tolist()) - set(owners.tolist()) - {NOBODY}:
-            heirs = np.bincount(owners, bank.evidence[:, TICKS] * (before == lost) * (owners != NOBODY))
-            merges.append((lost, int(heirs.argmax())))
-        for source, into in merges:
-            bank.first_owners[bank.first_owners == source] = into
-        bank.owners, bank.first_owners = owners, np.where(bank.first_owners, bank.first_owners, owners)
+        merges = self._adopt(self._regroup(quota))
         if segment.place.size and segment.links[-1:] != (1,):
             self._habits.observe(bank)
         self._forget()
         bank.compact(weights)
         return self.speakers(merges)
+
+    def split_into(self, count: int) -> Speakers:
+        """A user says that `count` people speak. Less and less evidence founds a speaker until they do."""
+        for eagerness in _EAGERNESS_NATS if len(self._bank.owners) else ():
+            owners = self._regroup(Quota(count), eagerness)
+            if len(set(owners.tolist()) - {NOBODY}) == count:
+                return self.speakers(self._adopt(owners))
+        return self.speakers()
 
     def merge(self, source: int, into: int) -> Speakers:
         """A user says that two ids are one person."""
@@ -74,6 +76,8 @@ class Reviewer:
     def assign(self, ticks: range, speaker: int) -> Speakers:
         """A user says who spoke. What their speech was taken from is someone else, and stays so."""
         bank, before = self._bank, self.speakers()
+        if speaker not in before.ids:
+            self._apart |= {frozenset((speaker, other)) for other in before.ids.tolist()}
         bank.pin(ticks, speaker)
         given = (bank.pins == speaker) @ bank.evidence
         for owner, total in zip(before.ids.tolist(), before.totals, strict=True):
@@ -97,6 +101,37 @@ class Reviewer:
         )
         places = self._habits.places(bank, ids) if bank.places.size else None
         return Speakers(ids, totals, *self._covariance.gaussians(totals), bank.spans, llrs, places, merges)
+
+    def _regroup(self, quota: Quota | None, eagerness: float = 0.0) -> Integers:
+        bank, distinct = self._bank, [each for pair in self._ids.apart for each in pair]
+        weights = self._calibration.weights(bank.evidence)
+        return regroup(bank, weights, self._habits.ratios(bank), quota, distinct, eagerness)
+
+    def _adopt(self, owners: Integers) -> list[tuple[int, int]]:
+        """Give the bank's rows their new `owners`. Returns the (source, into) ids that this merges."""
+        bank, merges = self._bank, []
+        for newcomer in dict.fromkeys(owners[owners < 0].tolist()):
+            owners[owners == newcomer] = self._ids.new()
+        for lost in sorted(set(bank.owners.tolist()) - set(owners.tolist()) - {NOBODY}):
+            theirs = bank.owners == lost
+            heir = int(np.bincount(owners, bank.evidence[:, TICKS] * theirs * (owners != NOBODY)).argmax())
+            if heir == NOBODY or {lost, heir} in self._apart | self._ids.apart:
+                self._restore(owners, lost, heir)
+            else:
+                merges.append((lost, heir))
+                bank.first_owners[bank.first_owners == lost] = heir
+                self._apart = {frozenset(heir if each == lost else each for each in p) for p in self._apart}
+        bank.owners, bank.first_owners = owners, np.where(bank.first_owners, bank.first_owners, owners)
+        return merges
+
+    def _restore(self, owners: Integers, lost: int, heir: int) -> None:
+        """Undo a merge that must not be. The newest row goes to whichever of the two it fits better."""
+        bank = self._bank
+        owners[bank.owners == lost] = lost
+        if owners[-1] == heir != NOBODY and bank.owners[-1] == NOBODY:
+            totals = (np.array([[lost], [heir]]) == owners[:-1]) @ bank.evidence[:-1]
+            llrs = scores(bank.evidence[-1:], totals, self._calibration.weights(totals))[0]
+            owners[-1] = lost if llrs[0] > llrs[1] else heir
 
     def _forget(self) -> None:
         bank = self._bank

@@ -19,13 +19,14 @@ _BOTH_SIDES_NATS, _BOTH_SIDES_TICKS = 4.0, 40
 
 
 class Roster:
-    def __init__(self, ids: Ids, calibration: Calibration) -> None:
+    def __init__(self, ids: Ids, calibration: Calibration, limit: int | None) -> None:
+        self.typed: set[int] = set()  # the ids that carry a typed name
+        self._limit = limit
         self._ids, self._calibration, self._namer = ids, calibration, Namer()
         self._seen: list[Speakers] = []
         self._origins: dict[int, tuple[bool, int | None]] = {}
-        self._merged: set[int] = (
-            set()
-        )  # ids that live on in one side, though they were merged into the other's
+        # These ids live on in one side, though they were merged into the other's.
+        self._merged: set[int] = set()
 
     def know(self, people: Mapping[str, Voiceprint]) -> None:
         self._namer.know(people)
@@ -35,13 +36,17 @@ class Roster:
         self._merged.add(source)
         self._namer.merge(source, into)
 
+    def people(self, sides: Sequence[Side]) -> int:
+        """How many there are. Someone who has been heard on both sides counts once."""
+        return len({each for side in sides for each in side.speakers.ids.tolist()} - self._merged)
+
     def news(self, at: float, sides: Sequence[Side], channels: int) -> list[Decision]:
         """What has changed since the last call. The room's side comes first."""
         speakers = [side.speakers for side in sides]
         if speakers == self._seen:
             return []
         self._seen, text = speakers, self._ids.text
-        decisions = [*self._locate(at, speakers, channels), *self._join(at, speakers)]
+        decisions = [*self._locate(at, speakers, channels), *self._join(at, sides)]
         ids = np.concatenate([each.ids for each in speakers])
         self._merged &= set(ids.tolist())
         own = ~np.isin(ids, list(self._merged))
@@ -57,15 +62,18 @@ class Roster:
                 if origin != before.get(speaker, (False, None)) and speaker not in self._merged:
                     yield Origin(at, self._ids.text(speaker), *origin)
 
-    def _join(self, at: float, speakers: Sequence[Speakers]) -> Iterator[Decision]:
-        if len(speakers) < 2:
+    def _join(self, at: float, sides: Sequence[Side]) -> Iterator[Decision]:
+        """Merges a voice in the room and one on the call, if they are clearly one or the limit demands it."""
+        if len(sides) < 2:
             return
-        room, far = speakers
-        alike = scores(room.totals, far.totals, self._calibration.weights(room.totals)) > _BOTH_SIDES_NATS
-        for here, there in np.argwhere(alike):
+        room, far = (side.speakers for side in sides)
+        llrs = scores(room.totals, far.totals, self._calibration.weights(room.totals))
+        for here, there in sorted(np.argwhere(llrs > 0).tolist(), key=lambda pair: -llrs[*pair]):
             ticks = room.totals[here, TICKS], far.totals[there, TICKS]
             pair = int(room.ids[here]), int(far.ids[there])
-            if min(ticks) >= _BOTH_SIDES_TICKS and not self._merged.intersection(pair):
+            clear = llrs[here, there] > _BOTH_SIDES_NATS and min(ticks) >= _BOTH_SIDES_TICKS
+            too_many = self._limit and self.people(sides) > self._limit
+            if (clear or too_many) and not self._merged.intersection(pair) and {*pair} not in self._ids.apart:
                 # A room's voice that is far shorter is what the canceller left of the other.
                 source, into = pair if ticks[0] < ticks[1] / 4 else pair[::-1]
                 self.merge(source, into)

@@ -5,12 +5,16 @@ from collections import deque
 import numpy as np
 
 from talkstick.engine.clustering.calibration import Calibration
+from talkstick.engine.clustering.clustering import Quota
 from talkstick.engine.clustering.ids import Ids
 from talkstick.engine.clustering.reviewer import Reviewer, Speakers
 from talkstick.engine.frontend.features import TICKS_PER_SECOND
 from talkstick.engine.frontend.pipeline import FrontEnd
 from talkstick.engine.frontend.recent import KEPT_TICKS, Tick
-from talkstick.engine.interface import Decision, Integers, Merge
+from talkstick.engine.frontend.segments import Segment
+from talkstick.engine.interface import Decision, Integers, Merge, Revise
+from talkstick.engine.kernels.evidence import Evidence
+from talkstick.engine.kernels.score import scores
 from talkstick.engine.tracking.announcer import Announcer
 from talkstick.engine.tracking.tracker import REACH_TICKS, Decoding, decode
 
@@ -22,7 +26,11 @@ _SLICE_TICKS = 200
 class Side:
     """The listener hears, the reviewer learns who exists, the tracker who speaks, and the announcer tells."""
 
-    def __init__(self, front_end: FrontEnd, calibration: Calibration, ids: Ids) -> None:
+    def __init__(
+        self, front_end: FrontEnd, calibration: Calibration, ids: Ids, *, keep_segments: bool = False
+    ) -> None:
+        """`find_more` needs `keep_segments`, with which memory grows with the recording."""
+        self._segments: list[tuple[int, int, Evidence]] | None = [] if keep_segments else None
         self._front_end, self._recent = front_end, front_end.recent
         self._calibration, self._ids = calibration, ids
         self._reviewer, self._announcer = Reviewer(calibration, ids), Announcer(ids)
@@ -42,14 +50,14 @@ class Side:
         first = max(ticks.start, self.now - KEPT_TICKS)
         return self._announcer.told.span(first, max(first, min(ticks.stop, self.now)))
 
-    def tick(self, tick: Tick, limit: int | None) -> list[Decision]:
+    def tick(self, tick: Tick, quota: Quota | None) -> list[Decision]:
         if tick.rewired:
             self.speakers = self._reviewer.forget_places()
         self._front_end.hear(tick)
         self._announcer.advance(1)
         now, segment = self.now, self._front_end.segment()
         at = now / TICKS_PER_SECOND
-        decisions = self._learn(at, self._reviewer.review(segment, limit)) if segment else []
+        decisions = self._review(at, segment, quota) if segment else []
         decisions += self._announcer.label(at, self._decode(now - _WINDOW_TICKS, now))
         if now % _LOOK_BACK_TICKS == 0 and not self._slices:
             self._slices.append(now - _SLICE_TICKS)
@@ -62,13 +70,29 @@ class Side:
         self._front_end.skip(ticks)
         self._announcer.advance(ticks)
 
-    def finish(self, at: float, limit: int | None) -> list[Decision]:
+    def finish(self, at: float, quota: Quota | None) -> list[Decision]:
         decisions = []
         for segment in self._front_end.finish():
-            decisions += self._learn(at, self._reviewer.review(segment, limit))
-        for start in range(self.now - KEPT_TICKS, self.now, _SLICE_TICKS):
-            decisions += self._revise(at, start, self.now)
-        return decisions
+            decisions += self._review(at, segment, quota)
+        return decisions + self._revise_all(at)
+
+    def find_more(self, at: float, missing: int) -> tuple[list[Decision], list[Decision]]:
+        """After `finish`, found the speakers who are known to be `missing`.
+
+        Returns the decisions for the ticks that are still held, and for the segments before those.
+        """
+        if missing <= 0 or not self._segments:
+            return [], []
+        known = self.speakers.ids
+        recent = self._learn(at, self._reviewer.split_into(len(known) + missing)) + self._revise_all(at)
+        older: list[Decision] = []
+        ids, totals = self.speakers.ids, self.speakers.totals
+        for first, last, evidence in self._segments if len(ids) else ():
+            speaker = ids[scores(evidence[None], totals, self._calibration.weights(totals)).argmax()]
+            if speaker not in known and last < self.now - KEPT_TICKS + REACH_TICKS:
+                seconds = first / TICKS_PER_SECOND, (last + 1) / TICKS_PER_SECOND
+                older.append(Revise(at, *seconds, (self._ids.text(speaker),)))
+        return recent, older
 
     def merge(self, source: int, into: int) -> None:
         """A user says that two ids are one person."""
@@ -78,6 +102,15 @@ class Side:
     def assign(self, ticks: range, speaker: int) -> None:
         """A user says who spoke."""
         self._learn(self.now / TICKS_PER_SECOND, self._reviewer.assign(ticks, speaker))
+
+    def _review(self, at: float, segment: Segment, quota: Quota | None) -> list[Decision]:
+        if self._segments is not None:
+            self._segments.append((int(segment.ticks[0]), int(segment.ticks[-1]), segment.evidence))
+        return self._learn(at, self._reviewer.review(segment, quota))
+
+    def _revise_all(self, at: float) -> list[Decision]:
+        starts = range(self.now - KEPT_TICKS, self.now, _SLICE_TICKS)
+        return [decision for start in starts for decision in self._revise(at, start, self.now)]
 
     def _learn(self, at: float, speakers: Speakers) -> list[Decision]:
         if not np.array_equal(speakers.ids, self.speakers.ids):
