@@ -80,7 +80,12 @@ def events(output: Output, seconds: float) -> Sequence[Event]:
     if output and not isinstance(output[0], Decision):
         return cast(Sequence[Event], output)
     decided = SimpleNamespace(
-        skip=lambda _: list(output), finish=list, recognise=lambda _: None, correct=None
+        skip=lambda _: list(output),
+        finish=list,
+        recognise=lambda _: None,
+        correct=None,
+        keep_apart=lambda _: None,
+        protect=lambda _: None,
     )
     diarizer = Diarizer(engine=cast(Engine, decided))
     return diarizer.skip(round(seconds * SAMPLE_RATE)) + diarizer.finish()

@@ -16,6 +16,7 @@ from talkstick.engine.frontend.recent import ONLY_ECHO, Tick
 from talkstick.engine.frontend.segmentation import Segmentation
 from talkstick.engine.frontend.segments import Embedder
 from talkstick.engine.frontend.steps import Ticks
+from talkstick.engine.geometry import Geometry
 from talkstick.engine.interface import (
     PLAYING_RMS,
     SAMPLE_RATE,
@@ -50,6 +51,7 @@ class DefaultEngine:
         max_speakers: int | None,
         *,
         exact: bool = False,
+        geometry: Geometry | None = None,
     ) -> None:
         """If `exact`, as many as `max_speakers` are known to speak."""
         self._exact = exact
@@ -60,7 +62,7 @@ class DefaultEngine:
         self._room, self._microphones = self._new_side(), Microphones(1, front)
         self._far: Side | None = None
         self._echo: Echo | None = None
-        self._sides, self._roster = Sides(self._ids), Roster(self._ids, calibration, max_speakers)
+        self._sides, self._roster = Sides(self._ids), Roster(self._ids, calibration, max_speakers, geometry)
         self._ticks = Ticks(TICK_SAMPLES)
         self._sound: list[Floats] = []  # of the ticks that the last call completed
         self._unheard = 0  # samples skipped since the last that was heard

@@ -8,13 +8,19 @@ from talkstick.baselines.kwon import KwonEngine
 from talkstick.baselines.mono import Mono
 from talkstick.baselines.tno import TnoEngine
 from talkstick.engine.default import DefaultEngine
+from talkstick.engine.geometry import Geometry
 from talkstick.engine.interface import SAMPLE_RATE, Engine, Method
 from talkstick.engine.kernels import glr, gmm
 from talkstick.models.adapter import Models
 
 
 def create_engine(
-    models: Models, method: Method, *, max_speakers: int | None = None, speakers: int | None = None
+    models: Models,
+    method: Method,
+    *,
+    max_speakers: int | None = None,
+    speakers: int | None = None,
+    geometry: Geometry | None = None,
 ) -> Engine:
     """An engine for one meeting. The baselines take the known number of `speakers` as a maximum."""
     reference, max_speakers = models.reference, speakers or max_speakers
@@ -31,6 +37,7 @@ def create_engine(
                 models.voice,
                 max_speakers,
                 exact=bool(speakers),
+                geometry=geometry,
             )
 
 

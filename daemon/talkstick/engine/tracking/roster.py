@@ -6,12 +6,13 @@ import numpy as np
 
 from talkstick.engine.clustering.calibration import Calibration
 from talkstick.engine.clustering.ids import Ids
-from talkstick.engine.clustering.places import own_columns
 from talkstick.engine.clustering.reviewer import Speakers
-from talkstick.engine.interface import Decision, Merge, Name, Origin, Voiceprint
+from talkstick.engine.geometry import Geometry
+from talkstick.engine.interface import Decision, Merge, Name, Voiceprint
 from talkstick.engine.kernels.evidence import TICKS
 from talkstick.engine.kernels.score import scores
 from talkstick.engine.tracking.naming import Namer
+from talkstick.engine.tracking.origins import Origins
 from talkstick.engine.tracking.side import Side
 
 # A voice in the room and one on the call are one person, whose laptop has joined, only on clear evidence.
@@ -19,12 +20,14 @@ _BOTH_SIDES_NATS, _BOTH_SIDES_TICKS = 4.0, 40
 
 
 class Roster:
-    def __init__(self, ids: Ids, calibration: Calibration, limit: int | None) -> None:
+    def __init__(
+        self, ids: Ids, calibration: Calibration, limit: int | None, geometry: Geometry | None
+    ) -> None:
         self.typed: set[int] = set()  # the ids that carry a typed name
         self._limit = limit
         self._ids, self._calibration, self._namer = ids, calibration, Namer()
         self._seen: list[Speakers] = []
-        self._origins: dict[int, tuple[bool, int | None]] = {}
+        self._origins = Origins(ids, geometry)
         # These ids live on in one side, though they were merged into the other's.
         self._merged: set[int] = set()
 
@@ -42,25 +45,17 @@ class Roster:
 
     def news(self, at: float, sides: Sequence[Side], channels: int) -> list[Decision]:
         """What has changed since the last call. The room's side comes first."""
+        decisions = self._origins.news(at, sides, channels, self._merged)
         speakers = [side.speakers for side in sides]
         if speakers == self._seen:
-            return []
+            return decisions
         self._seen, text = speakers, self._ids.text
-        decisions = [*self._locate(at, speakers, channels), *self._join(at, sides)]
+        decisions += self._join(at, sides)
         ids = np.concatenate([each.ids for each in speakers])
         self._merged &= set(ids.tolist())
         own = ~np.isin(ids, list(self._merged))
         names = self._namer.changes(ids[own], np.concatenate([each.totals for each in speakers])[own])
         return decisions + [Name(at, text(speaker), name) for speaker, name in names.items()]
-
-    def _locate(self, at: float, speakers: Sequence[Speakers], channels: int) -> Iterator[Decision]:
-        before, self._origins = self._origins, {}
-        for remote, side in enumerate(speakers):
-            columns = own_columns(side.places, len(side.ids), channels)
-            for speaker, column in zip(side.ids.tolist(), columns, strict=True):
-                self._origins[speaker] = origin = bool(remote), column
-                if origin != before.get(speaker, (False, None)) and speaker not in self._merged:
-                    yield Origin(at, self._ids.text(speaker), *origin)
 
     def _join(self, at: float, sides: Sequence[Side]) -> Iterator[Decision]:
         """Merges a voice in the room and one on the call, if they are clearly one or the limit demands it."""

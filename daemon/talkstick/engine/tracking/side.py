@@ -12,7 +12,7 @@ from talkstick.engine.frontend.features import TICKS_PER_SECOND
 from talkstick.engine.frontend.pipeline import FrontEnd
 from talkstick.engine.frontend.recent import KEPT_TICKS, Tick
 from talkstick.engine.frontend.segments import Segment
-from talkstick.engine.interface import Decision, Integers, Merge, Revise
+from talkstick.engine.interface import Decision, Floats, Integers, Merge, Revise
 from talkstick.engine.kernels.evidence import Evidence
 from talkstick.engine.kernels.score import scores
 from talkstick.engine.tracking.announcer import Announcer
@@ -49,6 +49,10 @@ class Side:
         """The speakers [ticks, 2] as announced, for those of `ticks` that can still be revised."""
         first = max(ticks.start, self.now - KEPT_TICKS)
         return self._announcer.told.span(first, max(first, min(ticks.stop, self.now)))
+
+    def signatures(self, ticks: range) -> Floats:
+        """Where the sound of some recent `ticks` came from [ticks, D]."""
+        return self._recent.places.span(ticks.start, ticks.stop)
 
     def tick(self, tick: Tick, quota: Quota | None) -> list[Decision]:
         if tick.rewired:
