@@ -5,12 +5,13 @@ import numpy as np
 import optax
 from scipy import ndimage
 
+from talkstick.audio import augmentation
+from talkstick.audio.augmentation import Rng
 from talkstick.engine.frontend.convnet import ConvNet
 from talkstick.engine.frontend.extractor import HINDSIGHT_TICKS, SPEECH_SHAPE
 from talkstick.engine.frontend.features import DB, MEL_CHANNELS, NOISE_BANDS, TICK_FRAMES, Leveller
 from talkstick.engine.interface import Floats
-from talkstick.training import acoustics, descent
-from talkstick.training.acoustics import Rng
+from talkstick.training import descent
 from talkstick.training.batches import batches
 from talkstick.training.material import Material, Progress, counted, spoken_frames
 
@@ -36,7 +37,9 @@ def scene(material: Material, rng: Rng) -> tuple[Floats, np.ndarray]:
         take = material.takes[rng.integers(len(material.takes))]
         usable = spoken_frames(take, int(rng.uniform(15, 120)))
         frames = usable[rng.integers(len(usable)) :][: int(np.exp(rng.uniform(3.3, 6.3)))]
-        turn = take.power(frames) * acoustics.colouring(rng, 1.5) * np.float32(np.exp(rng.normal(0, 4) * DB))
+        turn = (
+            take.power(frames) * augmentation.colouring(rng, 1.5) * np.float32(np.exp(rng.normal(0, 4) * DB))
+        )
         # Cut off in mid-word, a turn still rings on in the room.
         fade = np.exp(-DB * (4 + rng.uniform(0.8, 4) * np.arange(_TAIL_FRAMES, dtype=np.float32)))
         turn = np.concatenate((turn, fade[:, None] * turn[-3:].mean(axis=0)))
@@ -50,7 +53,7 @@ def scene(material: Material, rng: Rng) -> tuple[Floats, np.ndarray]:
         start += len(frames) + int(gap)
     if rng.random() < 0.08:  # a noise gate
         power[~ndimage.maximum_filter1d(talkers > 0, int(rng.uniform(5, 50)))] = 0
-    microphone = acoustics.colouring(rng, 4) * acoustics.band_limit(rng, narrow=rng.random() < 0.2)
+    microphone = augmentation.colouring(rng, 4) * augmentation.band_limit(rng, narrow=rng.random() < 0.2)
     return power * microphone, talkers
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from talkstick.audio import augmentation
 from talkstick.baselines.audio_classification import AudioClassifier
 from talkstick.baselines.framing import FRAMES_PER_SECOND, Framer
 from talkstick.baselines.kwon import STEP_SAMPLES
@@ -14,7 +15,6 @@ from talkstick.engine.frontend.features import narrow_band
 from talkstick.engine.frontend.gmm import Gmm
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.errors import FileError
-from talkstick.training import acoustics
 from talkstick.training.material import Voices
 from talkstick.training.mixtures import fit_gmm
 
@@ -97,12 +97,12 @@ def _scene(voice: Floats, nonspeech: Sequence[Floats], rng: np.random.Generator)
     """Decoder features [T, 26] of a made-up piece of a meeting, and which frames [T] are speech."""
     start = rng.integers(max(len(voice) - _SCENE_VOICE_SECONDS * SAMPLE_RATE, 0) + 1)
     spoken = voice[start:][: _SCENE_VOICE_SECONDS * SAMPLE_RATE]
-    heard = acoustics.reverberate(np.pad(spoken, _SCENE_PAUSE_SECONDS * SAMPLE_RATE), rng)
+    heard = augmentation.reverberate(np.pad(spoken, _SCENE_PAUSE_SECONDS * SAMPLE_RATE), rng)
     if nonspeech and rng.random() < _RECORDED_NOISE_SHARE:
         recording = nonspeech[int(rng.integers(len(nonspeech)))]
         noise = recording.take(np.arange(len(heard)) + rng.integers(len(recording)), mode="wrap")
     else:
-        noise = np.resize(acoustics.noise(rng, len(heard) / SAMPLE_RATE), len(heard))
+        noise = np.resize(augmentation.noise(rng, len(heard) / SAMPLE_RATE), len(heard))
     gain = spoken.std() / (noise.std() + 1e-9) * 10 ** (-rng.uniform(*_SCENE_SNR_DB) / 20)
     heard = (heard + gain * noise).astype(np.float32)
     if rng.random() < _TELEPHONE_SHARE:
@@ -110,7 +110,7 @@ def _scene(voice: Floats, nonspeech: Sequence[Floats], rng: np.random.Generator)
 
     features = plp_and_energy(Framer(SAMPLE_RATE, WINDOW_SECONDS)(heard))
     speech = np.zeros(len(features), bool)
-    labels = acoustics.speech_frames(spoken)
+    labels = augmentation.speech_frames(spoken)
     speech[_SCENE_PAUSE_SECONDS * FRAMES_PER_SECOND + 1 :][: len(labels)] = labels
     sound = ~is_digital_zero(features)
     return decoder_features(features)[sound], speech[sound]

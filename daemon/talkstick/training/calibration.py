@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
+from talkstick.audio.augmentation import Rng
 from talkstick.engine.clustering.calibration import Calibration
 from talkstick.engine.frontend.features import TICKS_PER_SECOND
 from talkstick.engine.frontend.pipeline import FrontEnd, all_segments
@@ -15,7 +16,6 @@ from talkstick.engine.interface import Doubles, Floats, Integers
 from talkstick.engine.kernels.score import TERMS, WEIGHTS, terms
 from talkstick.formats.rttm import Turn
 from talkstick.models.adapter import Models
-from talkstick.training.acoustics import Rng
 from talkstick.training.conversations import Conversation, simulated, variants
 from talkstick.training.material import Progress, Voices
 

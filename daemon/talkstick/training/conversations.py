@@ -7,10 +7,10 @@ import numpy as np
 import soxr
 from scipy import ndimage, signal
 
+from talkstick.audio.augmentation import Rng, reverberate, speech_frames
 from talkstick.engine.frontend.features import HOP_SAMPLES, WINDOW_SAMPLES, narrow_band
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.formats.rttm import Turn
-from talkstick.training.acoustics import Rng, reverberate, speech_frames
 from talkstick.training.material import Voices
 
 _MOST_VOICES = 140

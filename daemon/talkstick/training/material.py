@@ -7,10 +7,10 @@ import numpy as np
 import soxr
 from scipy import ndimage
 
+from talkstick.audio import augmentation
+from talkstick.audio.augmentation import Rng
 from talkstick.engine.frontend.features import DB, mel_power
 from talkstick.engine.interface import SAMPLE_RATE, Floats
-from talkstick.training import acoustics
-from talkstick.training.acoustics import Rng
 
 Progress = Callable[[str, int, int], None]
 Voices = Sequence[tuple[str | None, Floats]]
@@ -46,7 +46,7 @@ class Material:
         """A random stretch of a random noise, coloured at random."""
         noise = self.noises[rng.integers(len(self.noises))]
         stretch = noise.take(np.arange(frames) + rng.integers(len(noise)), axis=0, mode="wrap")
-        return stretch * (acoustics.colouring(rng, 4) * np.float32(np.exp(level_db * DB)))
+        return stretch * (augmentation.colouring(rng, 4) * np.float32(np.exp(level_db * DB)))
 
 
 def counted(stage: str, total: int, progress: Progress) -> Iterator[int]:
@@ -63,9 +63,9 @@ def make_takes(voices: Sequence[Floats], filters: Floats, rng: Rng, progress: Pr
         for variant, speed in enumerate(SPEEDS):
             samples = soxr.resample(voice, SAMPLE_RATE * speed, SAMPLE_RATE, "MQ")
             length = min(_TAKE_SECONDS * SAMPLE_RATE, len(samples))
-            speech = acoustics.speech_frames(samples)
+            speech = augmentation.speech_frames(samples)
             for start in np.linspace(0, (len(samples) - length) // 160, _TAKES).astype(int):
-                power = mel_power(acoustics.reverberate(samples[start * 160 :][:length], rng), filters)
+                power = mel_power(augmentation.reverberate(samples[start * 160 :][:length], rng), filters)
                 spoken = speech[start : start + len(power)]
                 if spoken.sum() >= 100:
                     power /= power[spoken].sum(axis=1).mean()
@@ -77,11 +77,13 @@ def make_takes(voices: Sequence[Floats], filters: Floats, rng: Rng, progress: Pr
 
 def make_noises(nonspeech: Sequence[Floats], count: int, filters: Floats, rng: Rng) -> list[Floats]:
     """`count` made-up noises, and stretches of the recorded ones at other speeds."""
-    sounds = [acoustics.noise(rng, _NOISE_SECONDS) for _ in range(count)]
+    sounds = [augmentation.noise(rng, _NOISE_SECONDS) for _ in range(count)]
     for sound in nonspeech:
         for start in rng.integers(max(len(sound) - _NOISE_SECONDS * SAMPLE_RATE, 1), size=count // 12):
             stretch = sound[start : start + _NOISE_SECONDS * SAMPLE_RATE]
-            sounds.append(acoustics.reverberate(soxr.resample(stretch, rng.uniform(0.7, 1.4), 1, "MQ"), rng))
+            sounds.append(
+                augmentation.reverberate(soxr.resample(stretch, rng.uniform(0.7, 1.4), 1, "MQ"), rng)
+            )
     spectra = [mel_power(sound, filters) for sound in sounds]
     return [power / (power.sum(axis=1).mean() + 1e-20) for power in spectra]
 

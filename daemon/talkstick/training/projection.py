@@ -3,14 +3,14 @@
 import numpy as np
 from scipy import linalg
 
+from talkstick.audio import augmentation
+from talkstick.audio.augmentation import Rng
 from talkstick.engine.frontend.convnet import ConvNet, Layer, Stream
 from talkstick.engine.frontend.extractor import BLOCK_TICKS
 from talkstick.engine.frontend.features import TICK_FRAMES, Frames, Leveller
 from talkstick.engine.frontend.gmm import Gmm
 from talkstick.engine.interface import Floats
 from talkstick.engine.kernels.evidence import PROJECTED_DIMENSIONS
-from talkstick.training import acoustics
-from talkstick.training.acoustics import Rng
 from talkstick.training.material import Material, spoken_frames
 from talkstick.training.mixtures import fit_gmm
 
@@ -29,8 +29,8 @@ def recordings(material: Material, count: int, rng: Rng) -> list[Frames]:
         frames = spoken_frames(take, 20)
         frames = frames[: len(frames) // _BLOCK_FRAMES * _BLOCK_FRAMES]
         power = take.power(frames) + material.noise(rng, len(frames), -rng.uniform(12, 35))
-        band = acoustics.band_limit(rng, narrow=rng.random() < _NARROW_SHARE)
-        result.append(Leveller()(power * acoustics.colouring(rng, 1) * band))
+        band = augmentation.band_limit(rng, narrow=rng.random() < _NARROW_SHARE)
+        result.append(Leveller()(power * augmentation.colouring(rng, 1) * band))
     return result
 
 

@@ -5,13 +5,14 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
+from talkstick.audio import augmentation
+from talkstick.audio.augmentation import Rng
 from talkstick.engine.frontend.convnet import ConvNet
 from talkstick.engine.frontend.extractor import VOICE_SHAPE
 from talkstick.engine.frontend.features import MEL_CHANNELS, Frames, Leveller
 from talkstick.engine.interface import Floats
 from talkstick.engine.kernels.evidence import EMBEDDING_DIMENSIONS
-from talkstick.training import acoustics, descent
-from talkstick.training.acoustics import Rng
+from talkstick.training import descent
 from talkstick.training.batches import batches
 from talkstick.training.material import Material, Progress, Take, counted, spoken_frames
 
@@ -26,7 +27,9 @@ _NARROW_SHARE = 0.25
 def heard(material: Material, take: Take, frames: np.ndarray, rng: Rng, *, narrow: bool) -> Frames:
     """Some `frames` of a take, as a random microphone in a noisy room hears them."""
     power = take.power(frames) + material.noise(rng, len(frames), -rng.uniform(8, 40))
-    return Leveller()(power * (acoustics.colouring(rng, 2.5) * acoustics.band_limit(rng, narrow=narrow)))
+    return Leveller()(
+        power * (augmentation.colouring(rng, 2.5) * augmentation.band_limit(rng, narrow=narrow))
+    )
 
 
 def train_voice(material: Material, steps: int, rng: Rng, progress: Progress) -> ConvNet:

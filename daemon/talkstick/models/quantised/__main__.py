@@ -12,6 +12,7 @@ import numpy as np
 import soxr
 
 import talkstick
+from talkstick.audio import augmentation
 from talkstick.audio.files import read_all
 from talkstick.engine.frontend.features import narrow_band
 from talkstick.engine.frontend.segmentation import NO_STATE
@@ -21,7 +22,6 @@ from talkstick.models.networks import SegmentationNetwork, VoiceNetwork
 from talkstick.models.quantised import segmentation, voice
 from talkstick.models.quantised.cache import Arrays, refusal
 from talkstick.models.quantised.original import Original
-from talkstick.training import acoustics
 
 SPEECH = Path(talkstick.__file__).with_name("demo") / "conversation.opus"
 
@@ -69,9 +69,9 @@ def _varied(speech: Floats) -> Iterator[Floats]:
     for index in range(_CALIBRATION_CLIPS):
         length = int(rng.uniform(0.8, 2) * SAMPLE_RATE)
         clip = speech[rng.integers(len(speech) - length) :][:length]
-        clip = acoustics.reverberate(soxr.resample(clip, rng.uniform(0.85, 1.2), 1), rng)
+        clip = augmentation.reverberate(soxr.resample(clip, rng.uniform(0.85, 1.2), 1), rng)
         if index % 3:
-            noise = np.resize(acoustics.noise(rng, length / SAMPLE_RATE), len(clip))
+            noise = np.resize(augmentation.noise(rng, length / SAMPLE_RATE), len(clip))
             clip = clip + noise * np.float32(clip.std() / noise.std() * 10 ** rng.uniform(-2, -0.3))
         yield narrow_band(clip) if index % 4 == 1 else clip
 
