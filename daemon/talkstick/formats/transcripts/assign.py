@@ -33,9 +33,23 @@ def assign(cues: Iterable[Cue], speech: Speech) -> None:
         if count >= BATCH_WORDS and not cue.continues:
             _assign_batch(batch, speech)
             batch, count = [], 0
-        batch.append((cue, words := cue.words()))
+        batch.append((cue, words := _as_one_word(cue, speech) or cue.words()))
         count += len(words)
     _assign_batch(batch, speech)
+
+
+def _as_one_word(cue: Cue, speech: Speech) -> list[Word]:
+    """Most cues lie in one person's speech, and their words need no deciding one by one."""
+    if cue.listed or not cue.text or cue.continues:
+        return []
+    near = {speakers for _, _, speakers in speech.between(cue.start - REACH_SECONDS, cue.end + REACH_SECONDS)}
+    if (
+        len(near) != 1
+        or len(near.pop()) != 1
+        or not (inside := next(speech.between(cue.start, cue.end), None))
+    ):
+        return []
+    return [Word(cue.text, max(cue.start, inside[0]), min(cue.end, inside[1]), timed=True)]
 
 
 def _assign_batch(batch: list[tuple[Cue, list[Word]]], speech: Speech) -> None:

@@ -47,8 +47,11 @@ class Passage:
     end: float
     text: str
     speaker: str
-    word_count: int
     entries: tuple[Json, ...]
+
+    @property
+    def word_count(self) -> int:
+        return sum(1 for _ in _WORD.finditer(self.text))
 
 
 @dataclass(slots=True)
@@ -82,9 +85,9 @@ class Cue:
             said = list(group)
             start = self.start if said[0] is words[0] else said[0].start
             end = self.end if said[-1] is words[-1] else said[-1].end
-            text, count = "".join(word.text for word in said), sum(bool(w.text.strip()) for w in said)
+            text = "".join(word.text for word in said)
             entries = tuple(entry for word in said for entry in word.entries)
-            yield Passage(start, max(start, end), text, speaker, count, entries)
+            yield Passage(start, max(start, end), text, speaker, entries)
 
 
 def split(text: str) -> list[Word]:
