@@ -16,6 +16,8 @@ def options() -> onnxruntime.SessionOptions:
     result.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # Inputs come in many lengths, and a memory plan would be kept for each.
     result.enable_mem_pattern = False
+    # An arena would keep for ever the memory that the longest input took.
+    result.enable_cpu_mem_arena = False
     result.log_severity_level = _FATAL_ONLY
     return result
 
@@ -27,6 +29,8 @@ class Session:
         self._session = onnxruntime.InferenceSession(
             graph, settings or options(), providers=["CPUExecutionProvider"]
         )
+        # onnxruntime keeps the serialised graph, only to fall back on another provider. There is none.
+        self._session._model_bytes = None
         self.shapes: dict[str, list[int | str]] = {
             each.name: each.shape for each in self._session.get_inputs()
         }
