@@ -1,5 +1,5 @@
 # Every target first sets up what it needs: Debian packages, then a virtual environment in .venv.
-# PYTHON=... names the interpreter, if python3 is not 3.11 or later.
+# PYTHON=... names the interpreter, if python3 is not one from 3.11 to 3.14.
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest
 LOWEST := build/lowest
@@ -9,26 +9,27 @@ JOBS := 3
 
 RUN_PACKAGES := libportaudio2 libasound2-plugins pulseaudio-utils
 MICROPHONE_PACKAGES := $(RUN_PACKAGES) pulseaudio
-TEST_PACKAGES := $(MICROPHONE_PACKAGES) dbus-daemon ffmpeg fonts-noto-core git openssl systemd
+TEST_PACKAGES := $(MICROPHONE_PACKAGES) dbus-daemon ffmpeg fonts-noto-core git openssl systemd \
+	gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-base gstreamer1.0-plugins-good python3-gi
 
-.PHONY: help run demo test test-lowest lint bench bench-service bench-display bench-bridge bench-overheads bench-meetings bench-peer install install-bridge uninstall lock networks browser
+# The benchmarks that have a target of their own, and what two of them need besides.
+OWN_PARTS := service display bridge overheads meetings peer
+NEEDED_BY_display := browser
+NEEDED_BY_bridge := .venv/building/.unpacked
+
+.PHONY: help run demo test test-lowest lint bench $(OWN_PARTS:%=bench-%) install install-bridge uninstall lock networks browser
 .NOTPARALLEL:
 
 help:
 	@echo "make run            run the daemon on the microphone (ARGS='--device NAME')"
 	@echo "make demo           play a synthetic conversation through the daemon and open the display"
-	@echo "make install        install the service (SYSTEM=yes: system unit; DISPLAY_UNIT=yes: the display too)"
+	@echo "make install        install the service (SYSTEM=yes: system unit; DISPLAY_UNIT=yes: the display too; WHISPER=yes)"
 	@echo "make install-bridge install the bridge to Prometheus and MQTT, with or without a daemon"
 	@echo "make uninstall      remove the service, and keep its data"
 	@echo "make test           run the tests (CORPUS=FOLDER; ARGS go to pytest)"
-	@echo "make lint           ruff, mypy and shellcheck"
-	@echo "make bench          accuracy, latency and cost (CORPUS=FOLDER, ARGS)"
-	@echo "make bench-service  soak, subscribers, replugging, start-up (CORPUS=FOLDER, ARGS)"
-	@echo "make bench-display  event to screen, and the display's memory (ARGS)"
-	@echo "make bench-bridge   200 simulated rooms on one bridge (ARGS)"
-	@echo "make bench-overheads  commands' start, 1,000 enrolled people, an event's cost (ARGS)"
-	@echo "make bench-meetings saving, exporting and archiving long meetings (ARGS)"
-	@echo "make bench-peer     diart beside Talkstick; it installs PyTorch into build/peer (CORPUS=FOLDER, ARGS)"
+	@echo "make lint           ruff, import-linter, mypy and shellcheck"
+	@echo "make bench          the benchmarks (CORPUS=FOLDER; ARGS=PART, or ARGS=--help for the parts)"
+	@echo "make bench-PART     short for the parts $(OWN_PARTS)"
 	@echo "make test-lowest    the tests, on the lowest declared version of each dependency (CORPUS=FOLDER, ARGS)"
 	@echo "make lock           bring requirements.lock in line with pyproject.toml"
 
@@ -54,10 +55,10 @@ test: .venv/.dev browser .venv/building/.unpacked .venv/pipewire/.unpacked
 # Only what users install is held to its floor, and not the tools for testing.
 test-lowest: .venv/.dev browser .venv/building/.unpacked .venv/pipewire/.unpacked
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct --no-deps --extra train \
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct --no-deps --extra train --extra whisper \
 		pyproject.toml --output-file $(LOWEST)/floors.txt
 	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python --compile-bytecode \
-		--constraints $(LOWEST)/floors.txt --editable '.[dev,train]'
+		--constraints $(LOWEST)/floors.txt --editable '.[dev,train,whisper]'
 	ln -s ../../.venv/building ../../.venv/pipewire $(LOWEST)
 	$(MAKE) test PYTEST=$(LOWEST)/bin/pytest
 
@@ -65,35 +66,20 @@ lint: .venv/.dev
 	@deploy/need-packages shellcheck
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	shellcheck --external-sources $$(grep -rlE '^#!.*sh$$' .ci deploy tests/support)
 
-bench: .venv/.dev
+bench: .venv/.dev $(NEEDED_BY_$(firstword $(ARGS)))
 	@deploy/need-packages $(MICROPHONE_PACKAGES) ffmpeg
 	$(BIN)/python -m bench $(ARGS)
 
-bench-service: .venv/.dev
-	@deploy/need-packages $(MICROPHONE_PACKAGES)
-	$(BIN)/python -m bench service $(ARGS)
-
-bench-display: .venv/.dev browser
-	$(BIN)/python -m bench display $(ARGS)
-
-bench-bridge: .venv/.dev .venv/building/.unpacked
-	$(BIN)/python -m bench bridge $(ARGS)
-
-bench-overheads: .venv/.dev
-	$(BIN)/python -m bench overheads $(ARGS)
-
-bench-meetings: .venv/.dev
-	@deploy/need-packages $(MICROPHONE_PACKAGES)
-	$(BIN)/python -m bench meetings $(ARGS)
-
-bench-peer: .venv/.dev
-	$(BIN)/python -m bench peer $(ARGS)
+$(OWN_PARTS:%=bench-%): bench-%:
+	@$(MAKE) --no-print-directory bench ARGS='$* $(subst ','\'',$(ARGS))'
 
 install:
-	@deploy/install $(if $(filter-out no 0 false,$(SYSTEM)),--system) $(if $(filter-out no 0 false,$(DISPLAY_UNIT)),--display)
+	@deploy/install $(if $(filter-out no 0 false,$(SYSTEM)),--system) $(if $(filter-out no 0 false,$(DISPLAY_UNIT)),--display) \
+		$(if $(filter-out no 0 false,$(WHISPER)),--whisper)
 
 install-bridge:
 	@deploy/install --bridge
@@ -108,7 +94,7 @@ lock:
 
 # A failed fetch says so itself, and the daemon runs on the models that it has.
 networks: .venv/.run
-	@$(BIN)/talkstick models fetch || true
+	@$(BIN)/talkstick models fetch $(filter --captions,$(ARGS)) || true
 
 # Debian calls it chromium, Ubuntu chromium-browser.
 browser:
@@ -133,5 +119,5 @@ browser:
 	@touch $@
 
 .venv/.dev: pyproject.toml requirements.lock
-	@deploy/make-venv .venv --editable '.[dev,train]'
+	@deploy/make-venv .venv --editable '.[dev,train,whisper]'
 	@touch $@ .venv/.run

@@ -181,3 +181,23 @@ def test_a_python_without_venv_gets_the_package_of_its_own_version(machine):
         write(machine.folder / f"hidden/{module}.py", "raise ImportError")
     machine.make("run", f"PYTHON={sys.executable}", PYTHONPATH=machine.folder / "hidden", succeeds=False)
     assert machine.called("apt-get")[-1].endswith(f" python3.{sys.version_info.minor}-venv")
+
+
+def test_a_python_that_the_lock_has_no_wheels_for_is_refused_by_name(machine):
+    shutil.copy(Path(__file__).parents[2] / "deploy/make-venv", machine.project / "deploy")
+    write(machine.folder / "newer/sitecustomize.py", "import sys; sys.version_info = (3, 15, 0)")
+    said = machine.make(
+        "run", f"PYTHON={sys.executable}", PYTHONPATH=machine.folder / "newer", succeeds=False
+    )
+    assert "Python 3.11 to 3.14 is needed" in said
+    assert not (machine.project / ".venv").exists()
+
+
+def test_whisper_is_installed_when_asked_for_and_an_upgrade_keeps_it(machine):
+    machine.make("install")
+    assert "[whisper]" not in machine.called("make-venv")[0]
+    machine.make("install", "WHISPER=yes")
+    assert machine.called("make-venv")[0].endswith("[whisper]")
+    write(machine.home / ".local/lib/talkstick/lib/python3.11/site-packages/faster_whisper/__init__.py", "")
+    machine.make("install")
+    assert machine.called("make-venv")[0].endswith("[whisper]")

@@ -41,7 +41,7 @@ def test_the_tests_get_a_microphone_and_a_browser_and_run_without_the_hub(machin
     said = machine.make("test", "CORPUS=/corpus")
     assert {"libportaudio2", "pulseaudio", "systemd"} <= set(said.split())
     assert "installing Debian packages: chromium" in said
-    assert machine.called("make-venv") == ["make-venv .venv --editable .[dev,train]"]
+    assert machine.called("make-venv") == ["make-venv .venv --editable .[dev,train,whisper]"]
     # Installed, they would be started.
     assert machine.called("unpack-packages") == ["unpack-packages .venv/building mosquitto prometheus"]
     assert machine.calls[-1] == "corpus=/corpus voice="

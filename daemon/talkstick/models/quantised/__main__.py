@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-import talkstick
 from talkstick.audio import augmentation
 from talkstick.audio.files import read_all
 from talkstick.engine.frontend.features import narrow_band
@@ -23,7 +22,7 @@ from talkstick.models.quantised import segmentation, voice
 from talkstick.models.quantised.cache import Arrays, refusal
 from talkstick.models.quantised.original import Original
 
-SPEECH = Path(talkstick.__file__).with_name("demo") / "conversation.opus"
+SPEECH = Path(__file__).parents[2] / "demo" / "conversation.opus"
 
 _CALIBRATION_CLIPS = 40
 _CHECKED_SECONDS = 15  # at the end of `SPEECH`, which calibration does not hear
