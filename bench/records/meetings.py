@@ -7,7 +7,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -80,6 +80,12 @@ class Chatter:
 
     def correct(self, correction: Merge | Revise) -> None:
         """It does not learn."""
+
+    def keep_apart(self, pairs: Collection[tuple[str, str]]) -> None:
+        """It merges nobody."""
+
+    def protect(self, speakers: Collection[str]) -> None:
+        """It verifies nobody."""
 
 
 class ClickFinder(Chatter):

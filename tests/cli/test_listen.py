@@ -4,7 +4,7 @@ import pty
 import signal
 import subprocess
 
-from talkstick_protocol import MeetingEnd, SpeakerMerge, SpeakerName
+from talkstick_protocol import Caption, MeetingEnd, SpeakerMerge, SpeakerName
 from tests.support.scripted_room import ScriptedRoom
 
 
@@ -30,13 +30,16 @@ def test_on_a_terminal_it_tells_what_happens_in_words(home):
         room.say("2", "1", seconds=60)
         room.say("unknown", seconds=1)
         room.send(SpeakerMerge, source="2", into="1")
+        room.send(Caption, caption=1, speaker="2", start=2, end=9, text="Not", final=False)
+        room.send(Caption, caption=1, speaker="2", start=2, end=9, text="Not\x1b[2J\nyet", final=True)
         room.send(MeetingEnd, reason="command", roster=room.timeline.roster())
-        assert [lines.readline().strip() for _ in range(6)] == [
+        assert [lines.readline().strip() for _ in range(7)] == [
             "0:00:02.0  Speaker 1",
             "0:00:02.0  Speaker 1 is Maria.",
             "0:01:02.0  Speaker 2 + Maria",
             "0:01:03.0  Someone",
             "0:01:03.0  Speaker 2 turns out to be Maria.",
+            "0:01:03.0  Maria: Not\\x1b[2J\\nyet",
             "0:01:03.0  The meeting is over (command). Maria 0:01:02.0",
         ]
         process.send_signal(signal.SIGINT)

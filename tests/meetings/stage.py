@@ -3,6 +3,7 @@
 import numpy as np
 
 from talkstick.engine.interface import Label
+from talkstick.meetings.commands import carry_out
 from talkstick.service.room import Room
 from talkstick.settings import Settings
 
@@ -12,6 +13,7 @@ class ScriptedEngine:
 
     def __init__(self):
         self.at, self.due, self.people, self.taught = 0.0, [], None, []
+        self.apart, self.protected = [], []
 
     def feed(self, samples, far=None):
         return self.skip(len(samples))
@@ -26,6 +28,12 @@ class ScriptedEngine:
 
     def recognise(self, people):
         self.people = people
+
+    def keep_apart(self, pairs):
+        self.apart = pairs
+
+    def protect(self, speakers):
+        self.protected = speakers
 
     def correct(self, correction):
         self.taught.append(correction)
@@ -61,6 +69,16 @@ class Stage:
 
     def correct(self, how, *arguments):
         return self._told(self.room.correct(lambda meeting: getattr(meeting, how)(*arguments)))
+
+    def command(self, command):
+        events, done = carry_out(command, self.room.meeting)
+        self._told(self.room.correct(lambda _: events))
+        return done
+
+    def write(self, number, speaker, start, end, text, final=True):
+        """The recogniser has these words."""
+        words = number, speaker, start, end, text
+        return self._told(self.room.correct(lambda meeting: meeting.caption(*words, final=final)))
 
     def end(self):
         return self._told(self.room.end_meeting("command"))

@@ -10,6 +10,7 @@ import zmq
 
 from talkstick_protocol import (
     DEFAULT_ENDPOINT,
+    Caption,
     Curve,
     Feed,
     History,
@@ -200,3 +201,15 @@ def test_a_room_that_never_stops_holds_up_no_other(room):
         attic.say("2")
         time.sleep(0.5)
         assert "Attic" in [until(subscriber, SpeakerLabel)[-1].room for _ in range(10)]
+
+
+def test_with_topics_no_others_arrive_and_none_of_them_counts_as_lost(room):
+    with Subscriber(room.endpoint, quiet_seconds=PATIENT, topics=["speaker."]) as subscriber:
+        items = until(subscriber, State)
+        room.send(Caption, caption=1, speaker="1", start=0, end=1, text="Secret")
+        room.say("1", lost=True)
+        room.say("2")
+        room.send_state()
+        items += until(subscriber, SpeakerLabel) + until(subscriber, State)
+    assert {type(item) for item in items} == {State, SpeakerLabel, Loss}
+    assert losses(items) == [1]

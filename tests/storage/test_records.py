@@ -17,16 +17,18 @@ from talkstick.storage.record_store import RecordStore
 from talkstick.storage.records import Records
 from tests.meetings.stage import Stage
 from tests.support.daemon import wait_until
+from tests.support.disk import small_disk
 
 DAY = 86_400
 
 
 @pytest.fixture
 def start(tmp_path):
-    def start(keep=3600, archive=0):
+    def start(keep=3600, archive=0, words=False):
         records = Records(
             RecordStore(tmp_path / "run/recent", keep),
             RecordStore(tmp_path / "disk/archive", archive, archive=True),
+            archive_words=words,
         )
         records.open()
         return records
@@ -230,3 +232,90 @@ def test_the_archive_is_whole_after_a_kill_in_mid_write(start, tmp_path, request
     assert all(len(records.record(meeting).turns) == 2 for meeting in ids(records))
     with closing(sqlite3.connect(path)) as database:
         assert database.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+
+
+@pytest.mark.parametrize("archive_words", [False, True])
+def test_words_are_kept_with_their_record_and_archived_only_if_asked(start, wait, tmp_path, archive_words):
+    records = start(archive=DAY, words=archive_words)
+    stage = Stage(records.keep)
+    stage.say(5, "1")
+    stage.write(1, "1", 0, 4, "the merger is", final=False)
+    stage.write(1, "1", 0, 5, "the merger is off")
+    stage.say(5, "2")
+    stage.correct("merge", "1", "2")
+    records.tend(at_once=True)
+
+    # After a crash. What the setting has become since is not what the people in that meeting were told.
+    records, meeting = start(archive=DAY, words=not archive_words), stage.room.meeting.id
+    assert [(line.speaker, line.text) for line in records.record(meeting).captions] == [
+        ("2", "the merger is off")
+    ]
+    records.correct(meeting, lambda meeting: meeting.undo())
+    assert [line.speaker for line in records.record(meeting).captions] == ["1"]
+    assert (b"merger" in stored(tmp_path / "disk")) == archive_words
+    wait(3601)
+    assert records.summaries()[0].words == bool(records.record(meeting).captions) == archive_words
+    assert b"merger" not in stored(tmp_path / "run")
+    records.delete(meeting)
+    assert b"merger" not in stored(tmp_path)
+
+
+def test_an_undo_and_the_letters_outlast_a_reboot_and_a_forgotten_name_does_not(start, tmp_path):
+    records = start(archive=DAY)
+    meeting = hold(records)
+    records.correct(meeting, lambda meeting: meeting.assign(0, 1, "new"))
+    records.correct(meeting, lambda meeting: meeting.merge("A", "1"))
+    records.correct(meeting, lambda meeting: meeting.name("1", "Ola"))
+    assert records.summaries()[0].names == ("Ola", "Zoë Quill")
+    records.correct(meeting, lambda meeting: meeting.merge("2", "1"))
+    assert records.summaries()[0].names == ("Ola",)
+    (tmp_path / "run/recent").unlink()
+    records = start(archive=DAY)
+    assert records.read(meeting).edits.undo.offer().description == "Zoë Quill was merged into Ola"
+    assert records.forget("Zoë Quill")
+    assert b"quill" not in stored(tmp_path)
+    records.correct(meeting, lambda meeting: meeting.undo())
+    records.correct(meeting, lambda meeting: meeting.assign(0, 1, "new"))
+    roster = records.record(meeting).roster
+    assert [(each.speaker, each.name) for each in roster] == [("1", "Ola"), ("2", None), ("B", None)]
+
+
+def test_a_meeting_that_ends_on_a_full_disk_reaches_the_archive_after_restarts(start, wait, tmp_path):
+    before_archiving = hold(start())
+    with small_disk(tmp_path / "disk", 1) as fill:
+        ballast = fill()
+        records = start(archive=DAY)
+        stage = Stage(records.keep)
+        stage.say(5, "1")
+        stage.write(1, "1", 0, 5, "the merger is off")
+        meeting = stage.end()[-1].meeting
+        records.tend()
+        assert "full" in records.problems[0]
+        assert set(ids(start(archive=DAY))) == {meeting, before_archiving}
+        wait(2 * 3600)
+        assert ids(start(archive=DAY)) == [meeting]
+        assert b"merger" not in stored(tmp_path / "run")
+        ballast.unlink()
+        assert start(archive=DAY).problems == ()
+        assert meeting.encode() not in stored(tmp_path / "run")
+        assert start(archive=DAY).record(meeting).roster[0].seconds == 5
+
+
+@pytest.mark.parametrize("only_archived", [False, True])
+def test_a_program_that_reads_the_archive_holds_nothing_up(start, tmp_path, only_archived):
+    meeting = hold(start(archive=DAY))
+    if only_archived:
+        (tmp_path / "run/recent").unlink()
+    with closing(sqlite3.connect(tmp_path / "disk/archive")) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM meetings").fetchone()
+        records = start(archive=DAY)
+        later = hold(records)
+        records.correct(meeting, lambda meeting: meeting.name("1", "Ola"))
+        assert "other program" in records.problems[0]
+        for each in (records, start(archive=DAY)):
+            assert ids(each) == [later, meeting]
+            assert each.record(meeting).roster[0].name == "Ola"
+    start(archive=DAY)
+    (tmp_path / "run/recent").unlink()
+    assert [line.names for line in start(archive=DAY).summaries()] == [("Zoë Quill",), ("Ola", "Zoë Quill")]

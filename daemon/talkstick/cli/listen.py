@@ -18,6 +18,7 @@ from talkstick.cli.common import (
 from talkstick.transport.access import feeds
 from talkstick_protocol import (
     UNKNOWN,
+    Caption,
     Event,
     MeetingEnd,
     MeetingStart,
@@ -28,6 +29,8 @@ from talkstick_protocol import (
     Timeline,
     to_json,
 )
+
+LATEST_LINES = 20  # A caption that has just become final is among so many.
 
 
 def listen(
@@ -59,6 +62,7 @@ class Narrator:
     def __init__(self) -> None:
         self._timeline = Timeline()
         self._audio: str | None = None
+        self._captions = False
         self._speaking: tuple[str, ...] = ()
 
     def tell(self, event: Event) -> list[str]:
@@ -68,6 +72,12 @@ class Narrator:
             case State() if event.audio != self._audio:
                 self._audio = event.audio
                 lines.append(f"Audio {event.audio}. {event.audio_problem or event.device or ''}".strip())
+            case Caption(final=True) if event.text:
+                # It may have been divided already, by a revision that came while it was being recognised.
+                parts = (
+                    each for each in self._timeline.captions(LATEST_LINES) if each.caption == event.caption
+                )
+                lines += [f"{self._who(each.speaker)}: {each.text}" for each in list(parts) or [event.line]]
             case MeetingStart():
                 lines.append("A meeting begins.")
             case MeetingEnd():
@@ -78,6 +88,9 @@ class Narrator:
                 lines.append(f"Speaker {event.source} turns out to be {self._who(event.into)}.")
             case SpeakerName():
                 lines.append(f"Speaker {event.speaker} is {event.name or 'unnamed'}.")
+        if isinstance(event, State) and event.captions != self._captions:
+            self._captions = event.captions
+            lines.append(f"Words are {'' if event.captions else 'no longer '}being written down.")
         if self._timeline.speakers != self._speaking:
             self._speaking = self._timeline.speakers
             lines.append(" + ".join(map(self._who, self._speaking)) or "-")

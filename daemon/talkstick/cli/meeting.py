@@ -1,14 +1,16 @@
-"""`talkstick meeting`: commands for the running daemon."""
+"""`talkstick meeting`: commands for the running daemon, and corrections to a saved record."""
 
 import math
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from talkstick.cli.common import ConfigOption, JsonOption, clock, control_client, print_table, printable
-from talkstick.cli.outputs import STANDARD_OUTPUT, output
-from talkstick.errors import SettingsError
+from talkstick.cli.outputs import STANDARD_OUTPUT, format_of, output
+from talkstick.errors import FileError, SettingsError, TalkstickError
+from talkstick.formats import minutes
 from talkstick.formats.export import Format, render
 from talkstick_protocol import Summary
 from talkstick_protocol.commands import (
@@ -17,19 +19,28 @@ from talkstick_protocol.commands import (
     AssignStretch,
     Command,
     DeleteMeeting,
+    Done,
     EndMeeting,
+    Exported,
     MergeSpeakers,
     NameSpeaker,
     Pause,
     Resume,
+    Undo,
 )
 
 app = typer.Typer(
-    help="End or pause the meeting; list, export, correct or delete records.", no_args_is_help=True
+    help="End or pause the meeting; list, export, correct or delete records; write the minutes.",
+    no_args_is_help=True,
 )
 
 MEETING_HELP = "Its id, or the first characters, from `meeting list`."
 MeetingOption = Annotated[str | None, typer.Option(metavar="ID", help=MEETING_HELP)]
+RecordOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Correct this saved JSON record in place. It needs no daemon."),
+]
+Out = Annotated[Path, typer.Argument(help="The file to write; - is standard output.")]
 Speaker = Annotated[str, typer.Argument(help="A speaker's id, as `status` or the record shows it.")]
 Time = Annotated[str, typer.Argument(help="On the meeting's clock: seconds, or as in 1:02:03.5.")]
 
@@ -62,7 +73,8 @@ def list_meetings(json: JsonOption = False, config: ConfigOption = None) -> None
         typer.echo(listing.model_dump_json(include={"meetings"}))
     elif listing.meetings:
         print_table(
-            ("Meeting", "Started", "Length", "Speech", "Speakers", "Kept until"), map(_row, listing.meetings)
+            ("Meeting", "Started", "Length", "Speech", "Speakers", "Kept until", "Names"),
+            map(_row, listing.meetings),
         )
     else:
         typer.echo("No meeting is in progress, and none is kept.")
@@ -70,7 +82,7 @@ def list_meetings(json: JsonOption = False, config: ConfigOption = None) -> None
 
 @app.command()
 def export(
-    out: Annotated[Path, typer.Argument(help="The file to write; - is standard output.")] = STANDARD_OUTPUT,
+    out: Out = STANDARD_OUTPUT,
     form: Annotated[
         Format | None, typer.Option("--format", help="By default OUT's extension, or json.")
     ] = None,
@@ -78,15 +90,33 @@ def export(
     config: ConfigOption = None,
 ) -> None:
     """Write a meeting's record: by default the latest, unless that is only some small talk."""
-    try:
-        form = form or Format(out.suffix[1:].lower() or Format.JSON)
-    except ValueError:
-        raise SettingsError(f"{out}: give --format, or end the name in one of {', '.join(Format)}.") from None
+    form = form or format_of(out, Format, "--format") or Format.JSON
     exported = control_client(config).exported(meeting)
     with output(out) as write:
         write(render(exported.record, form))
-    if exported.message:
-        typer.echo(printable(f"{exported.message} --meeting ID chooses another."), err=True)
+    _tell_which(exported)
+
+
+@app.command()
+def transcript(
+    out: Out = STANDARD_OUTPUT,
+    form: Annotated[
+        minutes.Format | None, typer.Option("--format", help="By default OUT's extension, or txt.")
+    ] = None,
+    meeting: MeetingOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Write who said what: by default in the latest meeting, unless that is only some small talk."""
+    form = form or format_of(out, minutes.Format, "--format") or minutes.Format.TEXT
+    exported = control_client(config).exported(meeting)
+    _tell_which(exported)
+    if not exported.record.captions:
+        raise TalkstickError(
+            "That meeting's record holds no words. They are written down only with `run --captions`, "
+            "and archived only with `archive_words`."
+        )
+    with output(out) as write:
+        write(minutes.render(exported.record, form))
 
 
 @app.command()
@@ -94,20 +124,27 @@ def name(
     speaker: Speaker,
     name: Annotated[str, typer.Argument(help='Their name; "" takes it away.')],
     meeting: MeetingOption = None,
+    record: RecordOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Name a speaker, for this meeting only. To be remembered, a person enrols."""
-    done = control_client(config).done(NameSpeaker(speaker=speaker, name=name or None, meeting=meeting))
-    typer.echo(printable(done.message))
+    done = _correct(config, record, NameSpeaker(speaker=speaker, name=name or None, meeting=meeting))
+    which = ["--record", str(record)] if record else ["--meeting", meeting] if meeting else []
     for other in done.namesakes:
-        command = f"talkstick meeting merge {speaker} {other}" + (f" --meeting {meeting}" if meeting else "")
+        command = shlex.join(["talkstick", "meeting", "merge", speaker, other, *which])
         typer.echo(printable(f"Speaker {other} has that name too. If they are one person: `{command}`."))
 
 
 @app.command()
-def merge(source: Speaker, into: Speaker, meeting: MeetingOption = None, config: ConfigOption = None) -> None:
+def merge(
+    source: Speaker,
+    into: Speaker,
+    meeting: MeetingOption = None,
+    record: RecordOption = None,
+    config: ConfigOption = None,
+) -> None:
     """Two ids are one person: INTO gets the turns of SOURCE, and the name if it has none."""
-    _do(config, MergeSpeakers(source=source, into=into, meeting=meeting))
+    _correct(config, record, MergeSpeakers(source=source, into=into, meeting=meeting))
 
 
 @app.command()
@@ -121,14 +158,22 @@ def assign(
         str | None, typer.Option("--from", metavar="SPEAKER", help="Only this speaker's part of it.")
     ] = None,
     meeting: MeetingOption = None,
+    record: RecordOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Give the speech from START to END to SPEAKER."""
     times = {"start": _seconds(start), "end": _seconds(end)}
-    _do(
+    _correct(
         config,
+        record,
         AssignStretch.model_validate(times | {"speaker": speaker, "source": source, "meeting": meeting}),
     )
+
+
+@app.command()
+def undo(meeting: MeetingOption = None, config: ConfigOption = None) -> None:
+    """Take back the latest merge or assignment."""
+    _do(config, Undo(meeting=meeting))
 
 
 @app.command()
@@ -141,6 +186,31 @@ def delete(
 
 def _do(config: Path | None, command: Command) -> None:
     typer.echo(printable(control_client(config).do(command)))
+
+
+def _correct(
+    config: Path | None, path: Path | None, command: NameSpeaker | MergeSpeakers | AssignStretch
+) -> Done:
+    if path is None:
+        done = control_client(config).done(command)
+    elif command.meeting:
+        raise SettingsError("Give either --record or --meeting, not both.")
+    elif path.exists() and not path.is_file():
+        raise FileError(f"{path}: is not a file that can be changed in place.")
+    else:
+        from talkstick.formats import records
+        from talkstick.meetings.saved import corrected
+
+        record, done = corrected(records.read(path), command)
+        with output(path.absolute()) as write:
+            write(render(record, Format.JSON))
+    typer.echo(printable(done.message))
+    return done
+
+
+def _tell_which(exported: Exported) -> None:
+    if exported.message:
+        typer.echo(printable(f"{exported.message} --meeting ID chooses another."), err=True)
 
 
 def _seconds(text: str) -> float:
@@ -158,4 +228,4 @@ def _row(line: Summary) -> tuple[object, ...]:
     started = f"{line.started.astimezone():%Y-%m-%d %H:%M}"
     kept = f"{line.expires.astimezone():%Y-%m-%d %H:%M}" if line.expires else "in progress"
     lengths = clock(line.seconds), clock(line.speech_seconds)
-    return line.meeting[:SHORT_ID_CHARACTERS], started, *lengths, line.speakers, kept
+    return line.meeting[:SHORT_ID_CHARACTERS], started, *lengths, line.speakers, kept, ", ".join(line.names)

@@ -38,6 +38,7 @@ def _rows(state: State) -> list[tuple[str, object]]:
         ),
         ("Place", "in use" if state.place_in_use else "not in use"),
         ("Far end", _far_end(state.far_end)),
+        ("Captions", "on: words are being written down" if state.captions else "off"),
         ("Method", state.method),
         ("Models", ", ".join(state.models)),
         *(("Problem", problem) for problem in state.problems),
@@ -59,4 +60,5 @@ def _far_end(far: FarEnd | None) -> str:
 
 def _speaker(entry: RosterEntry) -> str:
     where = "(remote)" if entry.remote else f"(channel {entry.channel})" if entry.channel else None
-    return "  ".join(filter(None, (clock(entry.seconds), entry.name, where)))
+    direction = None if entry.azimuth is None else f"at {entry.azimuth:.0f}°"
+    return "  ".join(filter(None, (clock(entry.seconds), entry.name, where, direction)))

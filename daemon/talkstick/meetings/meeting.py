@@ -1,5 +1,6 @@
 """One meeting: the engine's decisions and users' corrections become the protocol's events, on its clock."""
 
+import re
 import uuid
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, datetime
@@ -45,6 +46,9 @@ from talkstick_protocol.timeline import TIME_DIGITS, voices_of
 
 # The engine cannot unlearn a merge, so it hears of one only when the time for a quick undo is over.
 UNTAUGHT_SECONDS = 60.0
+
+# Words are one line, with nothing that a terminal would obey or that would reorder the text around them.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 E = TypeVar("E", bound=Envelope)
 
@@ -235,6 +239,7 @@ class Meeting:
         self, number: int, speaker: str, start: float, end: float, text: str, *, final: bool
     ) -> list[Event]:
         """Words, on the meeting's clock. They replace those of the same number; no text withdraws them."""
+        text = " ".join(_CONTROLS.sub(" ", text).split())
         times = {"start": round(start, TIME_DIGITS), "end": round(end, TIME_DIGITS)}
         fields = {"caption": number, "speaker": self.timeline.resolve(speaker), "text": text, "final": final}
         return [self._event(Caption, self.timeline.at, **fields, **times)]

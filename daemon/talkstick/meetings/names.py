@@ -38,6 +38,7 @@ class Names:
     def restore(self, speaker: str, name: str | None) -> None:
         """After an undo. The name counts as given unless it is the one that is recognised."""
         self._given.pop(speaker, None)
+        self._recognised.setdefault(speaker, None)
         if self._current().get(speaker) != name:
             self._given[speaker] = name
 
