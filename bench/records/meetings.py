@@ -87,6 +87,9 @@ class Chatter:
     def protect(self, speakers: Collection[str]) -> None:
         """It verifies nobody."""
 
+    def room_sound(self) -> Floats:
+        return np.zeros(0, np.float32)
+
 
 class ClickFinder(Chatter):
     """An engine that starts a meeting at the very sample of a click."""

@@ -18,7 +18,12 @@ class Model(BaseModel):
     """Immutable, finite, and deaf to fields that a later version adds."""
 
     model_config = ConfigDict(
-        frozen=True, extra="ignore", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+        frozen=True,
+        extra="ignore",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+        hide_input_in_errors=True,  # An error may be logged, and words must not be.
     )
 
 

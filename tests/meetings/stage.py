@@ -32,6 +32,9 @@ class ScriptedEngine:
     def keep_apart(self, pairs):
         self.apart = pairs
 
+    def room_sound(self):
+        return np.zeros(0, np.float32)
+
     def protect(self, speakers):
         self.protected = speakers
 

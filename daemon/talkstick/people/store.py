@@ -14,7 +14,7 @@ import structlog
 from talkstick.engine.interface import SAMPLE_RATE, Floats, Voiceprint
 from talkstick.errors import FileError, SettingsError
 from talkstick.people.schema import PEOPLE
-from talkstick.seal import is_intact, sealed
+from talkstick.people.seal import is_intact, sealed
 from talkstick.storage.database import erasing, reading, writing
 from talkstick_protocol import commands
 
