@@ -31,6 +31,7 @@ def test_the_user_unit_is_set_up_to_start_at_boot_with_nobody_logged_in(machine)
         "systemctl --user daemon-reload",
         "systemctl --user enable --quiet talkstick.service",
         "systemctl --user restart talkstick.service",
+        "systemctl --user restart talkstick.service",  # without the memory that compiling took
     ]
     assert [call for call in machine.calls if call in steps] == steps
     assert "reboot once" in said
