@@ -42,6 +42,10 @@ class Captions:
         if self._keep is not None and len(self._parts) > self._keep:
             self._parts = dict(islice(self._parts.items(), len(self._parts) - self._keep * 9 // 10, None))
 
+    def undivided(self) -> Iterator[CaptionLine]:
+        """The captions that are held in one piece, as they came."""
+        return (parts[0] for parts in self._parts.values() if len(parts) == 1)
+
     def give(self, number: int, speaker: str) -> None:
         self.put(_under(speaker, line) for line in self._parts.get(number, ()))
 

@@ -25,7 +25,7 @@ from .events import (
     Turn,
 )
 from .record import Record
-from .stretches import SILENCE, Stretches, Voices
+from .stretches import SILENCE, Stretch, Stretches, Voices
 
 KEPT_STRETCHES = 50_000  # Speech and pauses; a working day of lively talk, in about 2 MB.
 HISTORY_TURNS = 1_000
@@ -261,6 +261,15 @@ class Timeline:
         """All speech, going back from now."""
         for start, end, voices in self._stretches.speech_latest_first():
             yield Turn(start=start, end=end, speakers=voices.speakers, remote=voices.remote)
+
+    def stretches_latest_first(self) -> Iterator[Stretch]:
+        """Like `latest_first`, as plain tuples, for a quick pass over a long meeting."""
+        return self._stretches.speech_latest_first()
+
+    def caption_speakers(self, start: float, end: float) -> dict[int, str]:
+        """By number, the speaker that each final caption in a stretch came with, for `reinstate`."""
+        lines = (line for line in self._captions.undivided() if line.start < end and start < line.end)
+        return {line.caption: self.resolve(line.speaker) for line in lines if line.final}
 
     def captions(self, limit: int | None = None) -> list[CaptionLine]:
         """The words by start, or the latest `limit` lines, each under the speaker who has its time now."""

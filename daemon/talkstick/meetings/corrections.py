@@ -53,11 +53,13 @@ class Corrections:
     def merge(self, source: str, into: str) -> Reversal:
         """What the two have said so far stays one person's. The reversal has their ids as they stand."""
         source, into = self.two(source, into)
-        turns = [turn for turn in self._timeline.turns() if source in turn.speakers or into in turn.speakers]
-        for turn in turns:
-            self._settle(turn.start, turn.end)
+        moved = []
+        for start, end, who in reversed(list(self._timeline.stretches_latest_first())):
+            if source in who.speakers:
+                moved.append(Turn(start=start, end=end, speakers=who.speakers, remote=who.remote))
+            if source in who.speakers or into in who.speakers:
+                self._settle(start, end)
         self._keep_latest()
-        moved = [turn for turn in turns if source in turn.speakers]
         return Reversal.before(self._timeline, "merge", {source}, into, moved)
 
     def assign(
@@ -120,10 +122,10 @@ class Corrections:
                 f"and {moment(start)} to {moment(end)} is not in it."
             )
         heard = [
-            turn.model_copy(update={"start": max(start, turn.start), "end": min(end, turn.end)})
-            for turn in timeline.turns(since=start)
-            if turn.start < end and (source is None or source in turn.speakers)
-        ]
+            Turn(start=max(start, first), end=min(end, last), speakers=who.speakers, remote=who.remote)
+            for first, last, who in timeline.stretches_latest_first()
+            if first < end and start < last and (source is None or source in who.speakers)
+        ][::-1]
         if not heard:
             who = f"{called(source, timeline.roster())} says nothing" if source else "Nobody speaks"
             raise CorrectionError(f"{who} {stretch(start, end)}, so there is nothing to give away.")

@@ -30,9 +30,8 @@ class Origins:
     def follow_turns(self, speaker: str) -> None:
         """After a correction, the roster shows the side of the speaker's last turn."""
         timeline = self._timeline
-        last = next((turn for turn in timeline.latest_first() if speaker in turn.speakers), None)
-        entry = timeline.entry(speaker)
-        if last and (remote := speaker in last.remote) != entry.remote:
+        last = next((who for _, _, who in timeline.stretches_latest_first() if speaker in who.speakers), None)
+        if last and (remote := speaker in last.remote) != timeline.entry(speaker).remote:
             timeline.locate(speaker, remote=remote, channel=None)
 
     def voices(self, speakers: tuple[str, ...]) -> Voices:

@@ -37,10 +37,8 @@ class Reversal(Model):
         turns: list[Turn],
     ) -> Self:
         """From the timeline as it is before these turns change hands."""
-        owners: dict[int, set[str]] = {}
-        for line in timeline.captions():
-            owners.setdefault(line.caption, set()).add(line.speaker)
-        captions = {number: min(own) for number, own in owners.items() if len(own) == 1 and own <= sources}
+        owners = timeline.caption_speakers(turns[0].start, turns[-1].end) if turns else {}
+        captions = {number: speaker for number, speaker in owners.items() if speaker in sources}
         return cls(
             kind=kind,
             sources=tuple(sorted(sources)),
