@@ -15,6 +15,7 @@ PARTS = {
     "overheads": "bench.speed.overheads",
     "display": "bench.clients.display",
     "bridge": "bench.clients.bridge",
+    "words": "bench.words.command",
     "peer": "bench.peer.command",
 }
 

@@ -14,17 +14,17 @@ import pytest
 
 from talkstick.errors import ModelError
 from talkstick.models import adapter
-from talkstick.models.fetch import SOURCES, fetch
+from talkstick.models.fetch import NETWORKS, fetch
 from tests.support.daemon import free_port
 
-SEGMENTATION, VOICE = SOURCES
+SEGMENTATION, VOICE = NETWORKS
 CONTENT = bytes(range(256)) * 400
 # The real command, but that it expects CONTENT as each network.
 EXPECTING_CONTENT = f"""
 from dataclasses import replace
 from talkstick import cli
 from talkstick.models import fetch
-fetch.SOURCES = [replace(each, sha256="{hashlib.sha256(CONTENT).hexdigest()}") for each in fetch.SOURCES]
+fetch.NETWORKS = [replace(each, sha256="{hashlib.sha256(CONTENT).hexdigest()}") for each in fetch.NETWORKS]
 cli.main()
 """
 

@@ -1,14 +1,17 @@
 """The one path from samples to the protocol's events, for the library, `file`, the daemon and benchmarks."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from talkstick.audio.convert import Converter
+from talkstick.engine.geometry import Geometry
 from talkstick.engine.interface import (
     SAMPLE_RATE,
     Decision,
@@ -23,9 +26,15 @@ from talkstick.engine.interface import (
 )
 from talkstick.library import arguments
 from talkstick.library.engines import create_engine
+from talkstick.library.timeline import Timeline
 from talkstick.meetings.meeting import Meeting, Stamper
 from talkstick.models.adapter import Models
-from talkstick_protocol import Event, Timeline
+from talkstick.words import recognisers
+from talkstick.words.captioner import STEP_SAMPLES, Captioner
+from talkstick.words.cutting import LIVE, OFFLINE
+from talkstick.words.interface import Recogniser
+from talkstick.words.recognition import Inline, Recognition, Threaded
+from talkstick_protocol import Event
 from talkstick_protocol.commands import clean_name
 from talkstick_protocol.timeline import KEPT_STRETCHES
 
@@ -35,8 +44,9 @@ SLICE_SECONDS = 10  # A longer block is heard in parts, so that it is never copi
 class Diarizer:
     """Hears one meeting, block by block, and says who is speaking. docs/library.md has every argument.
 
-    It has no thread, socket or clock, and its events do not depend on how the sound is cut into blocks.
-    `engine` stands in for `models`, `method` and `max_speakers`; `stamp` lets `seq` run on across meetings.
+    It has no socket or clock, and its events do not depend on how the sound is cut into blocks. Only
+    `captions` that are `offline` use threads: these are all final, and come about a minute of sound later.
+    `engine` stands in for the arguments from `models` to `geometry`; `stamp` lets `seq` span meetings.
     """
 
     def __init__(
@@ -47,7 +57,14 @@ class Diarizer:
         models: str | PathLike[str] | Models | None = None,
         method: str = Method.DEFAULT,
         max_speakers: int | None = None,
+        speakers: int | None = None,
+        geometry: str | Geometry | None = None,
         people: str | PathLike[str] | Mapping[str, Voiceprint] | None = None,
+        floor_hold_seconds: float = 1.0,
+        captions: bool | Recogniser | Recognition = False,
+        recogniser: str = recognisers.MOONSHINE,
+        language: str | None = None,
+        offline: bool = False,
         room: str = "room",
         started: datetime | Callable[[], datetime] | None = None,
         wait_for_speech: bool = False,
@@ -57,10 +74,15 @@ class Diarizer:
     ) -> None:
         self._rate, self._channels = arguments.rate(rate), arguments.channels(channels)
         self._started = started if callable(started) else arguments.moment(started)
+        self._hold_seconds = _seconds(floor_hold_seconds, "floor_hold_seconds")
+        if captions is True:
+            captions = recognisers.load(_models_folder(models), recogniser, language)
+        self._captioner = _captioner(captions, offline=offline)
         if engine is None:
             method, most = arguments.method(method), arguments.max_speakers(max_speakers)
+            exactly, geometry = arguments.speakers(speakers, most), _geometry(geometry)
             models = arguments.models(models)
-            engine = create_engine(models, method, max_speakers=most)
+            engine = create_engine(models, method, max_speakers=most, speakers=exactly, geometry=geometry)
         self._engine = engine
         if people is not None:
             self.recognise(arguments.people(people, models))
@@ -88,8 +110,13 @@ class Diarizer:
         """Whether where a voice comes from helps to tell the speakers apart."""
         return self._engine.place_in_use
 
-    def feed(self, block: ArrayLike, far: ArrayLike | None = None) -> list[Event]:
-        """Hear [frames] or [frames, channels]. `far` [frames] is what a call played meanwhile."""
+    def feed(
+        self, block: ArrayLike, far: ArrayLike | None = None, *, off_record: bool = False
+    ) -> list[Event]:
+        """Hear [frames] or [frames, channels]. `far` [frames] is what a call played meanwhile.
+
+        Sound that is `off_record` gets speakers but no captions.
+        """
         self._check_open()
         streams = [arguments.block(block, len(self._channels), "block")]
         if far is not None:
@@ -98,6 +125,8 @@ class Diarizer:
                 raise ValueError(
                     f"far has {len(streams[1])} frames and block {len(streams[0])}; they must agree."
                 )
+        if off_record and self._captioner:
+            self._captioner.leave_out(math.ceil((self._frames + len(streams[0])) * SAMPLE_RATE / self._rate))
         events: list[Event] = []
         if len(streams) != len(self._converters):
             events += self._flush()
@@ -114,8 +143,12 @@ class Diarizer:
         events = self._flush()
         self._frames += frames
         gap = max(0, round(self._frames * SAMPLE_RATE / self._rate) - self._samples)
-        self._samples += gap
-        return events + self._tell(self._engine.skip(gap))
+        end = self._samples + gap
+        if self._captioner:
+            for part in _steps(self._samples, min(gap, self._captioner.settling_samples)):
+                events += self._let_pass(part.stop - part.start) + self._caption()
+            self._captioner.forget_old_sound(end)
+        return events + self._let_pass(end - self._samples)
 
     def use_channels(self, channels: int | Sequence[int]) -> list[Event]:
         """The blocks to come have these channels, as when another microphone is plugged in."""
@@ -130,6 +163,9 @@ class Diarizer:
         self._check_open()
         events = self._flush() + self._tell(self._engine.finish())
         self._finished = True
+        captioner, self._captioner = self._captioner, None
+        if captioner and self.meeting:
+            events += captioner.finish(self.meeting)
         return events + (self.meeting.end(reason) if self.meeting else [])
 
     def recognise(self, people: Mapping[str, Voiceprint]) -> None:
@@ -165,8 +201,31 @@ class Diarizer:
     def _hear(self, samples: Floats, far: Floats | None = None) -> list[Event]:
         if not len(samples):
             return []
+        far = None if far is None else far.reshape(-1)
+        if self._captioner is None:
+            return self._diarize(samples, far)
+        events: list[Event] = []
+        for part in _steps(self._samples, len(samples)):
+            played = None if far is None else far[part]
+            events += self._diarize(samples[part], played)
+            self._captioner.hear(
+                self._samples, self._engine.room_sound(), samples[part], self._channels, played
+            )
+            events += self._caption()
+        return events
+
+    def _diarize(self, samples: Floats, far: Floats | None) -> list[Event]:
         self._samples += len(samples)
-        return self._tell(self._engine.feed(samples, None if far is None else far.reshape(-1)))
+        return self._tell(self._engine.feed(samples, far))
+
+    def _let_pass(self, samples: int) -> list[Event]:
+        self._samples += samples
+        return self._tell(self._engine.skip(samples))
+
+    def _caption(self) -> list[Event]:
+        if self._captioner and self.meeting and self._samples % STEP_SAMPLES == 0:
+            return self._captioner.step(self.meeting)
+        return []
 
     def _tell(self, decisions: list[Decision]) -> list[Event]:
         events: list[Event] = []
@@ -181,10 +240,61 @@ class Diarizer:
                 origin = speech.start
                 early = [replace(decision, at=at) for decision in self._early]
                 decisions = early + [decision for decision in decisions if decision.at >= at]
-            self.meeting = Meeting(self._stamp, self._timeline, origin, self._engine.correct)
+            self.meeting = Meeting(
+                self._stamp,
+                self._timeline,
+                origin,
+                self._engine.correct,
+                keep_apart=self._engine.keep_apart,
+                protect=self._engine.protect,
+                hold_seconds=self._hold_seconds,
+            )
             started = self._started() if callable(self._started) else self._started
             events.append(self.meeting.start(at, started and started + timedelta(seconds=origin)))
         return events + self.meeting.hear(decisions, self._samples / SAMPLE_RATE, self._channels)
+
+
+def _seconds(given: float, what: str) -> float:
+    if not 0 <= given < math.inf:
+        raise ValueError(f"{what} must be 0 or more seconds, not {given}.")
+    return given
+
+
+def _geometry(given: str | Geometry | None) -> Geometry | None:
+    if given is None or isinstance(given, Geometry):
+        return given
+    if not isinstance(given, str):
+        raise TypeError(f'geometry must be text such as "0,0;0.1,0", not {type(given).__name__}.')
+    try:
+        return Geometry.parse(given)
+    except ValueError as error:
+        raise ValueError(f"geometry {error}.") from error
+
+
+def _models_folder(models: str | PathLike[str] | Models | None) -> Path:
+    """Loaded models do not say where they came from, so then it is the settings' folder."""
+    if isinstance(models, str | PathLike):
+        return Path(models).expanduser()
+    from talkstick import settings
+
+    return settings.load().models
+
+
+def _captioner(captions: bool | Recogniser | Recognition, *, offline: bool) -> Captioner | None:
+    if captions is False:
+        return None
+    if isinstance(captions, Recogniser):
+        captions = Threaded(captions) if offline else Inline(captions)
+    if not isinstance(captions, Recognition):
+        raise TypeError(f"captions must be True, False or a recogniser, not {type(captions).__name__}.")
+    return Captioner(captions, OFFLINE if offline else LIVE)
+
+
+def _steps(position: int, count: int) -> Iterator[slice]:
+    """Cuts the `count` samples that follow `position` wherever one of the captioner's steps ends."""
+    for end in range(STEP_SAMPLES - position % STEP_SAMPLES, count + STEP_SAMPLES, STEP_SAMPLES):
+        if count:
+            yield slice(max(0, end - STEP_SAMPLES), min(end, count))
 
 
 def _slices(streams: list[arguments.Block], size: int) -> Iterator[list[Floats]]:

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import structlog
 
-from talkstick.errors import TalkstickError
+from talkstick.engine.geometry import Geometry
+from talkstick.errors import ModelError, TalkstickError
 from talkstick.library.engines import create_engine
 from talkstick.models import adapter
 from talkstick.people.store import PeopleStore
@@ -31,6 +32,8 @@ from talkstick.storage.records import Records
 from talkstick.transport import control
 from talkstick.transport.keys import KeyFolder
 from talkstick.transport.publisher import Publisher
+from talkstick.words import recognisers
+from talkstick.words.process import Supervised
 
 # With the event port's linger, these add up to less than the 5 s in which SIGTERM is obeyed.
 FLUSH_SECONDS = 2.5
@@ -66,6 +69,18 @@ class Threads:
         return self._endings.get()
 
 
+def _captions(settings: Settings) -> tuple[Supervised | None, tuple[str, ...]]:
+    """The recogniser if it is asked for, or why it is missing. A meeting without words beats a lost one."""
+    if not settings.captions:
+        return None, ()
+    try:
+        recognisers.check(settings.models, settings.recogniser, settings.language)
+    except ModelError as error:
+        log.error("going on without captions", reason=str(error))
+        return None, (f"{error} Then restart the daemon.",)
+    return Supervised(settings.models, settings.recogniser, settings.language), ()
+
+
 def run(settings: Settings, recording: Path | None = None) -> None:
     """Serve until a signal comes or `recording` is over. Threads may be left behind, stuck in PortAudio."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold the room's audio
@@ -87,13 +102,22 @@ def run(settings: Settings, recording: Path | None = None) -> None:
         )
         for problem in models.problems:
             log.error("going on without a model file", reason=problem)
+        captions, no_captions = _captions(settings)
         settle(models, settings.method)
-        new_engine = partial(create_engine, models, settings.method, max_speakers=settings.max_speakers)
-        room = Room(new_engine, settings, records.keep)
+        geometry = Geometry.parse(settings.geometry) if settings.geometry else None
+        new_engine = partial(
+            create_engine, models, settings.method, max_speakers=settings.max_speakers, geometry=geometry
+        )
+        room = Room(new_engine, settings, records.keep, captions)
 
         def facts() -> dict[str, object]:
             problems = models.problems + enrolled.problems + records.problems
-            return {"method": settings.method.value, "models": models.in_use, "problems": problems}
+            return {
+                "method": settings.method.value,
+                "models": models.in_use,
+                "problems": problems + (captions.problems if captions else no_captions),
+                "captions": captions is not None,
+            }
 
         worker = Worker(room, source, publisher, bell, systemd, facts)
         enrolled = Enrolled(
@@ -104,6 +128,9 @@ def run(settings: Settings, recording: Path | None = None) -> None:
         threads = Threads()
         threads.start("people", enrolled.run)
         threads.start("records", records.run)
+        if captions:
+            stack.callback(captions.close)
+            threads.start("recogniser", captions.run)
         threads.start("input", source.run)
         pause.restore()
         working = threads.start("worker", worker.run)

@@ -14,6 +14,7 @@ from talkstick.library.diarizer import Diarizer
 from talkstick.meetings.meeting import Meeting, Stamper
 from talkstick.settings import Settings
 from talkstick.storage.journal import Journal, Update
+from talkstick.words.recognition import Recognition
 from talkstick_protocol import Event, State
 
 # A voice that has not been placed for this long is taken for noise, which keeps no meeting going.
@@ -35,8 +36,10 @@ class Room:
         new_engine: Callable[[], Engine],
         settings: Settings,
         keep: Callable[[Update], None] = lambda _: None,
+        captions: Recognition | None = None,
     ) -> None:
-        self._new_engine, self._keep = new_engine, keep
+        self._new_engine, self._keep, self._captions = new_engine, keep, captions
+        self._hold_seconds = settings.floor_hold_seconds
         self._silence_seconds = settings.meeting_silence_seconds
         self._stamp = Stamper(settings.room)
         self.edits = 0
@@ -49,6 +52,8 @@ class Room:
         self._live = Diarizer(
             engine=self._new_engine(),
             people=self._people,
+            floor_hold_seconds=self._hold_seconds,
+            captions=self._captions or False,
             stamp=self._stamp,
             started=self._dated,
             wait_for_speech=True,
@@ -63,7 +68,13 @@ class Room:
         return self._live.meeting
 
     def feed(
-        self, samples: Floats, far: Floats | None = None, channels: Sequence[int] = (), age: float = 0.0
+        self,
+        samples: Floats,
+        far: Floats | None = None,
+        channels: Sequence[int] = (),
+        age: float = 0.0,
+        *,
+        off_record: bool = False,
     ) -> list[Event]:
         """Hear samples at 16 kHz, of which the last was captured `age` seconds ago."""
         live = self._live
@@ -71,7 +82,7 @@ class Room:
             self._first_sample.append(time.monotonic() - age - live.seconds - len(samples) / SAMPLE_RATE)
         self._paused_seconds = 0.0
         events = live.use_channels(channels or (1 if samples.ndim == 1 else samples.shape[1]))
-        return self._advance(events + live.feed(samples, far))
+        return self._advance(events + live.feed(samples, far, off_record=off_record))
 
     def skip(self, samples: int, *, paused: bool = False) -> list[Event]:
         """Let a drop or an outage pass, as silence, or a pause, which is not taken for the meeting's end."""

@@ -25,7 +25,7 @@ from talkstick_protocol import Event, MeetingEnd, MeetingStart, State, Timing
 STATE_SECONDS = 1.0
 TASK_SECONDS = 8.0
 DROP_REPORT_SECONDS = 60.0
-# Whoever has given a sample finishes their sentence, which starts no meeting either.
+# Whoever has given a sample finishes their sentence, which starts no meeting and gets no caption.
 AFTER_SAMPLE_SECONDS = 2.0
 
 T = TypeVar("T")
@@ -167,7 +167,13 @@ class Worker:
     def _feed(self, sound: Sound) -> None:
         started = time.monotonic()
         callback = started - (ring.now() - sound.arrived)
-        events = self.room.feed(sound.samples, sound.far, sound.channels, age=ring.now() - sound.captured)
+        events = self.room.feed(
+            sound.samples,
+            sound.far,
+            sound.channels,
+            age=ring.now() - sound.captured,
+            off_record=sound.arrived < self._sample_heard_until,
+        )
         ended = time.monotonic()
 
         def timed(event: Event) -> Event:

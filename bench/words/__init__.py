@@ -1,0 +1,1 @@
+"""Captions: their errors, their delay and their cost."""
