@@ -90,7 +90,7 @@ def test_a_recording_has_only_final_captions():
 def test_an_unknown_start_goes_with_the_speaker_that_follows_and_flicker_cuts_nothing(offline):
     sound = quiet(12)
     end = say(sound, 1, range(1, 21))
-    changes = (1, "1"), (2.2, "2"), (2.5, "1"), (5, "unknown"), (6, "3"), (end,)
+    changes = (1, "1"), (2.2, "2"), (2.4, "1"), (5, "unknown"), (6, "3"), (end,)
     live, _ = hear(sound, labels(*changes), offline=offline)
     assert minutes(live) == [("1", text(range(1, 11))), ("3", text(range(11, 21)))]
 

@@ -63,7 +63,7 @@ def test_words_are_published_but_not_in_an_enrolment_or_a_pause_and_never_stored
     ever_shown = " ".join(event["text"] for event in listener.of("caption"))
     assert not re.search("builders|roof|careful", ever_shown, re.IGNORECASE)
     # The child was killed over either an interim caption or the final one.
-    assert MISSED in said() or "afternoon" in said()
+    assert MISSED in ever_shown or "afternoon" in ever_shown
     assert not re.search("library|Saturday", daemon.log)
     stored = [path for path in (home.folder / "state").rglob("*") if path.is_file()]
     assert stored

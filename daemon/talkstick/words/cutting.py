@@ -4,6 +4,7 @@ Each stream of sound is cut on its own, and no sample of a stream goes into two 
 talk at once all get their words if each has a stream, and on a shared stream no word is written twice.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -93,33 +94,36 @@ class Cutter:
             for stream, speakers in voices.items():
                 before = runs[stream][-1] if runs[stream] else None
                 speaker = before.speaker if before and before.speaker in speakers else speakers[0]
-                start, end = (
-                    self._new_from(stream, speaker, max(turn.start, since), alone),
-                    min(turn.end, now),
-                )
+                start = max(turn.start, since)
+                start = max(start, self._last_cut(stream, speaker, start, alone=alone))
+                end = min(turn.end, now)
                 if before and (before.speaker, before.end) == (speaker, start):
                     before.end = end
                 elif start < end:
                     runs[stream].append(_Run(speaker, start, end))
         return runs
 
-    def _new_from(self, stream: int, speaker: str, start: float, alone: bool) -> float:
-        """Speech can move to another of the room's streams, as when a seat is found. It is not cut again."""
-        start = max(start, self._cut_until.get(stream, 0.0))
+    def _last_cut(self, stream: int, speaker: str, start: float, *, alone: bool = False) -> float:
+        """Up to where the speech that goes on at `start` has been cut already.
+
+        Speech can move to another of the room's streams, as when a seat is found, and is not cut again there.
+        """
+        cut = self._cut_until.get(stream, -math.inf)
         for done in self._finished:
-            same_speech = alone or self._timeline.resolve(done.speaker) == speaker
-            if FAR_END not in (stream, done.stream) and same_speech and done.heard[0] <= start:
-                start = max(start, done.end, done.heard[1] if done.speaker == speaker else 0.0)
-        return start
+            if FAR_END not in (stream, done.stream) and done.heard[0] <= max(start, cut):
+                if self._timeline.resolve(done.speaker) == speaker:
+                    cut = max(cut, done.heard[1])
+                elif alone:
+                    cut = max(cut, done.end)
+        return cut
 
     def _utterances(self, stream: int, runs: list[_Run], now: float, *, last: bool) -> Iterator[Utterance]:
         while runs:
             count = self._count_together(runs)
             start, end = runs[0].start, runs[count - 1].end
-            cut_until = self._cut_until.get(stream)
+            cut = self._last_cut(stream, runs[0].speaker, start)
             # What the last cut left over of the sound belongs to this utterance, unless a pause lay between.
-            follows = cut_until is not None and start - cut_until < 2 * MARGIN_SECONDS
-            heard_from = cut_until if cut_until is not None and follows else start - MARGIN_SECONDS
+            heard_from = cut if start - cut < 2 * MARGIN_SECONDS else start - MARGIN_SECONDS
             following = runs[count].start if count < len(runs) else None
             longest = self._pace.longest_seconds
             final = True

@@ -13,7 +13,6 @@ class Words:
     text: str = ""
     tokens: tuple[int, ...] = ()
     """The recogniser's own form of the text, which it can use as a draft."""
-    confidence: float = 0.0
 
 
 @runtime_checkable

@@ -47,27 +47,23 @@ class Moonshine:
         levelled = samples * np.float32(_LEVEL_RMS / max(level, 1e-6))
         padded = np.pad(levelled, (0, max(0, _SHORTEST_SAMPLES - len(samples))))
         limit = math.ceil(len(samples) / SAMPLE_RATE * _TOKENS_PER_SECOND) + _SPARE_TOKENS
-        tokens, confidence = self._decode(padded, draft[:limit], limit)
+        tokens = self._decode(padded, draft[:limit], limit)
         text = b"".join(self._pieces.get(token, b"") for token in tokens).decode(errors="ignore")
-        return Words(text.strip(), tuple(tokens), confidence)
+        return Words(text.strip(), tuple(tokens))
 
-    def _decode(self, samples: Floats, draft: tuple[int, ...], limit: int) -> tuple[list[int], float]:
-        """The tokens and their mean log-probability.
-
-        The draft is checked in one pass and kept as far as it is right, as in speculative decoding.
-        """
+    def _decode(self, samples: Floats, draft: tuple[int, ...], limit: int) -> list[int]:
+        """The draft is checked in one pass and kept as far as it is right, as in speculative decoding."""
         encoded = self._encoder.outputs(samples)[0]
         logits, cache = self._step([_START, *draft], encoded, None)
         chosen = logits.argmax(axis=1).tolist()
         right = next((index for index, token in enumerate(draft) if token != chosen[index]), len(draft))
-        tokens, scores = chosen[: right + 1], _best_log_probabilities(logits[: right + 1])
+        tokens = chosen[: right + 1]
         cache |= {name: np.ascontiguousarray(cache[name][:, :, : right + 1]) for name in self._own_keys}
         while tokens[-1] != _END and len(tokens) < limit:
             logits, grown = self._step(tokens[-1:], encoded, cache)
             cache |= {name: grown[name] for name in self._own_keys}
             tokens.append(int(logits.argmax()))
-            scores += _best_log_probabilities(logits)
-        return [token for token in tokens if token != _END], float(np.mean(scores))
+        return tokens[:-1] if tokens[-1] == _END else _without_loop(tokens)
 
     def _step(
         self, tokens: list[int], encoded: Floats, cache: dict[str, Floats] | None
@@ -82,8 +78,16 @@ class Moonshine:
         return logits[0], dict(zip(self._empty_cache, present, strict=True))
 
 
-def _best_log_probabilities(logits: Floats) -> list[float]:
-    return list(-np.log(np.exp(logits - logits.max(axis=1, keepdims=True)).sum(axis=1)))
+def _without_loop(tokens: list[int]) -> list[int]:
+    """Tokens that ran into the limit, up to where they only repeat themselves."""
+    end = len(tokens)
+    for period in range(1, len(tokens) // 2 + 1):
+        start = len(tokens)
+        while start > period and tokens[start - 1] == tokens[start - 1 - period]:
+            start -= 1
+        if len(tokens) - start >= period:
+            end = min(end, start)
+    return tokens[:end]
 
 
 def _pieces(path: Path) -> dict[int, bytes]:

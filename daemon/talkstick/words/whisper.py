@@ -34,6 +34,7 @@ class Whisper:
             beam_size=1,
             temperature=0.0,
             without_timestamps=True,
+            vad_filter=True,  # Whisper makes up words for music and noise.
             max_new_tokens=math.ceil(len(samples) / SAMPLE_RATE * _TOKENS_PER_SECOND) + _SPARE_TOKENS,
         )
         return Words("".join(segment.text for segment in segments).strip())
