@@ -1,34 +1,31 @@
-"""From a tick of all the room's channels to one that is best to listen to, and where its sound comes from."""
+"""Turns a tick of all the room's channels into one channel, and into the signature of its place."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from talkstick.engine.frontend.audit import Audit
-from talkstick.engine.frontend.downmix import Downmix
+from talkstick.engine.arrays import Floats, Integers
 from talkstick.engine.frontend.extractor import FrontEndModels
 from talkstick.engine.frontend.features import HOP_SAMPLES, TICK_SAMPLES, WINDOW, WINDOW_SAMPLES
+from talkstick.engine.frontend.lateness import Lateness
+from talkstick.engine.frontend.mixer import Mixer
 from talkstick.engine.frontend.recent import Tick
-from talkstick.engine.interface import SAMPLE_RATE, Floats, Integers
+from talkstick.engine.frontend.selection import ChannelSelection
 from talkstick.engine.kernels.place import BAND_BINS, BANDS, signature
 
 BINS = slice(8, 8 + BANDS * BAND_BINS)  # 250 to 6250 Hz
-_RELEASE = 0.6  # of a channel's level, from one tick to the next
-_FLOOR_RISE = 1.02  # a tick
-_RAMP = np.minimum(np.arange(TICK_SAMPLES, dtype=np.float32) / HOP_SAMPLES, 1)
 
 
 class Microphones:
-    """An automatic mixer that shares the gain by level: equal channels give their mean, a seat's its own."""
+    """Leaves out the channels that hold only noise or a late copy, mixes the rest, and compares them."""
 
     def __init__(self, channels: int, front: FrontEndModels) -> None:
         self.channels = channels
-        self._wiring, self._audit = Downmix(SAMPLE_RATE, channels), Audit(channels, front)
+        self._selection, self._lateness = ChannelSelection(channels, front), Lateness(channels)
+        self._mixer, self._pairs = Mixer(channels), channel_pairs(channels)
         self._tail = np.zeros((channels, WINDOW_SAMPLES - HOP_SAMPLES), np.float32)
-        self._pairs = channel_pairs(channels)
-        self._past = np.zeros(BANDS * BAND_BINS, np.float32)
+        self._past_power = np.zeros(BANDS * BAND_BINS, np.float32)
         self._diffuse = np.zeros((channels + 2 * len(self._pairs) + 1, BANDS), np.float32)
-        self._levels, self._floors = np.zeros(channels, np.float32), np.full(channels, np.inf, np.float32)
-        self._gains = np.full(channels, 1 / channels, np.float32)
         self._known = np.zeros(channels, bool)  # the channels that have been live
         self._only: int | None = None  # the one that has carried all sound, as long as there is one
         self._differ = False
@@ -36,7 +33,7 @@ class Microphones:
     def __call__(self, tick: Floats, *, steady: bool = False) -> Tick:
         """The mix of `tick` [samples, channels], and its signature unless all channels carry the same.
 
-        An echo canceller needs a path that stays, so while it is `steady` the mix is the plain mean.
+        An echo canceller needs a path that does not change, and asks for a `steady` mix.
         """
         if self.channels == 1:
             return Tick(tick[:, 0])
@@ -46,42 +43,26 @@ class Microphones:
             if _copies(tick, only := np.ascontiguousarray(tick[:, self._only or 0])):
                 return Tick(only)
             self._differ = True
-        sound = np.ascontiguousarray(tick.T)
-        joined = np.concatenate((self._tail, sound), axis=1)
+        joined = np.concatenate((self._tail, tick.T), axis=1)
         self._tail = joined[:, TICK_SAMPLES:]
-        windows = np.lib.stride_tricks.sliding_window_view(joined, WINDOW_SAMPLES, axis=1)[:, ::HOP_SAMPLES]
-        spectra = np.ascontiguousarray(fft.rfft(windows * WINDOW)[..., BINS].transpose(1, 0, 2))
-        parts = spectra.view(np.float32)
-        power = np.einsum("tcf,tcf->c", parts, parts)
-        wanted = self._audit(sound, power)
-        spectra[:, ~wanted] = 0
-        self._wiring.observe(sound)
-        shares = self._share(power, wanted)
-        before, self._gains = (
-            self._gains,
-            self._wiring.signs * (np.float32(wanted / wanted.sum()) if steady else shares),
-        )
-        mix = before @ sound + _RAMP * ((self._gains - before) @ sound)
-        # One that comes on alone is a track of its own, and changes nothing for the others.
-        joined_in = self._wiring.live & ~self._known & (power < power.sum() / 2)
-        self._known |= self._wiring.live
-        if joined_in.any():
+        windows = sliding_window_view(joined, WINDOW_SAMPLES, axis=1)[:, ::HOP_SAMPLES]
+        spectra = fft.rfft(windows * WINDOW)[..., BINS]
+        powers = spectra.real**2 + spectra.imag**2
+        power, followed = powers.sum(axis=(1, 2)), self._lateness.follows
+        self._lateness.observe(powers)
+        wanted = self._selection(joined[:, -TICK_SAMPLES:], power)
+        # A late channel is still heard while the early one is quiet, since it may have a speaker of its own.
+        prompt = wanted & ~(self._lateness.follows @ (wanted & self._mixer.active))
+        wanted = prompt if prompt.any() else wanted
+        mix = self._mixer(joined, power, wanted, steady=steady)
+        # A channel that comes on alone is a track of its own, and changes nothing for the others.
+        joined_in = self._mixer.live & ~self._known & (power < power.sum() / 2)
+        self._known |= self._mixer.live
+        if rewired := bool(joined_in.any() or (followed != self._lateness.follows).any()):
             self._diffuse[:] = 0
-        return Tick(
-            mix, signature(spectra, self._pairs, self._past, self._diffuse).ravel(), bool(joined_in.any())
-        )
-
-    def _share(self, power: Floats, wanted: np.ndarray) -> Floats:
-        """Each channel's gain, by its level over its own steady noise."""
-        self._floors = np.where(
-            power > 0, np.minimum(power, self._floors * np.float32(_FLOOR_RISE)), self._floors
-        )
-        self._levels = np.maximum((power - 2 * self._floors).clip(0), _RELEASE * self._levels) * wanted
-        # Between words the mixer rests where it was, so that the room's noise does not change.
-        resting = abs(self._gains) * wanted
-        levels = self._levels + resting * np.where(resting > 0, np.minimum(self._floors, power), 0).sum()
-        levels = levels if levels.any() else wanted
-        return np.asarray(levels / levels.sum(), np.float32)
+        spectra[~wanted] = 0
+        by_frame = np.ascontiguousarray(spectra.transpose(1, 0, 2))
+        return Tick(mix, signature(by_frame, self._pairs, self._past_power, self._diffuse).ravel(), rewired)
 
 
 def channel_pairs(channels: int) -> Integers:
