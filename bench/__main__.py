@@ -12,6 +12,7 @@ from talkstick.errors import TalkstickError
 PARTS = {
     "service": "bench.service.command",
     "meetings": "bench.records.meetings",
+    "recordings": "bench.speed.recordings",
     "overheads": "bench.speed.overheads",
     "display": "bench.clients.display",
     "bridge": "bench.clients.bridge",

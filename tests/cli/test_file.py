@@ -5,6 +5,8 @@ import re
 import signal
 import subprocess
 
+import av
+import numpy as np
 import pytest
 
 from talkstick_protocol import Timeline, from_json
@@ -76,3 +78,42 @@ def test_it_streams_shows_progress_and_leaves_nothing_when_stopped(home, demo):
     os.close(terminal)
     assert process.returncode == 143
     assert list(folder.iterdir()) == []
+
+
+def test_a_known_number_of_speakers_overrides_the_settings_limit(talkstick, home, recording):
+    home.config.write_text(home.config.read_text() + "\nmax_speakers = 1\n")
+    result = talkstick("file", recording, "--speakers", 2)
+    assert (result.stderr, len(result.stdout.splitlines())) == ("", 3)
+
+
+def test_a_geometry_gives_each_speaker_a_direction_and_must_fit(talkstick, home, demo):
+    """The voice comes from along the y axis, so it reaches the third microphone three samples sooner."""
+    voice, spacing = demo[: 7 * 16_000], 3 * 343 / 16_000
+    channels = np.stack([voice[:-3], voice[:-3], voice[3:]], axis=1)
+    audio = write_wav(
+        home.folder / "array.wav", channels + np.random.default_rng(0).normal(0, 1e-3, channels.shape)
+    )
+    result = talkstick("file", audio, "--geometry", f"0,0;{spacing},0;0,{spacing}", "--json", "out")
+    assert "Azimuth" in result.stdout
+    assert json.loads((home.folder / "out").read_text())["speakers"][0]["azimuth"] == pytest.approx(
+        90, abs=10
+    )
+    result = talkstick("file", audio, "--geometry", "0,0;0.1,0")
+    assert (result.returncode, "lists 2 channels" in result.stderr) == (2, True)
+
+
+def test_whispers_transcript_of_a_file_with_a_hole_is_lined_up(talkstick, home, demo):
+    """After 4 s comes a hole of 6 s, which Whisper's times leave out."""
+    with av.open(home.folder / "holed.mkv", "w") as container:
+        stream = container.add_stream("pcm_f32le", 16_000, layout="mono")
+        for second in range(14):
+            frame = av.AudioFrame.from_ndarray(
+                demo[None, second * 16_000 : (second + 1) * 16_000], "flt", "mono"
+            )
+            frame.sample_rate, frame.pts = 16_000, 16_000 * (second + 6 * (second >= 4))
+            container.mux(stream.encode(frame))
+    assert talkstick("file", "holed.mkv", "--json", "record.json").returncode == 0
+    segments = [{"start": 2, "end": 6.5, "text": " First."}, {"start": 9, "end": 12, "text": " Second."}]
+    (home.folder / "words.json").write_text(json.dumps(segments))
+    result = talkstick("transcript", "words.json", "--record", "record.json", "--format", "txt")
+    assert result.stdout == "[0:00:02] Speaker 1: First.\n\n[0:00:15] Speaker 2: Second.\n"

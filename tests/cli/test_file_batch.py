@@ -82,6 +82,9 @@ def test_a_folder_is_done_whole_and_a_bad_file_is_named(talkstick, home, demo):
         ("a.wav --speakers 0", 2, "--speakers"),
         ("a.wav --speakers 3 --max-speakers 2", 2, "more than --max-speakers"),
         ("a.wav --transcript out.pdf", 2, "--transcript-format"),
+        ("a.wav --transcript out", 6, "Run `talkstick models fetch --captions`"),
+        ("a.wav b.wav --transcript out", 6, "Run `talkstick models fetch --captions`"),
+        ("a.wav b.wav --geometry round --rttm out", 2, "--geometry"),
         ("a.wav --language de", 2, "only with --transcript"),
     ],
 )

@@ -1,19 +1,23 @@
 """`talkstick.Diarizer` and `talkstick.diarize`, as a program uses them."""
 
-import re
+import json
+import pickle
 import subprocess
 import sys
+from collections import Counter
 from datetime import UTC, datetime
 from importlib.metadata import version
-from itertools import pairwise
-from pathlib import Path
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
 import soxr
 
 import talkstick
+from talkstick.formats.rttm import read_rttm
 from talkstick_protocol import Timeline, from_json
+from tests.support.examples import run_examples
+from tests.support.microphone import write_wav
 
 RATE = 48_000
 
@@ -107,6 +111,9 @@ def test_a_wrong_block_is_named_and_harms_nothing(built_in, block, far, kind, ca
         ({"channels": (0, 1)}, ValueError, "channel's number"),
         ({"method": "best"}, ValueError, "default, kwon, tno"),
         ({"max_speakers": 0}, ValueError, "max_speakers"),
+        ({"speakers": 0}, ValueError, "speakers"),
+        ({"speakers": 3, "max_speakers": 2}, ValueError, "speakers .* from 1 to 2"),
+        ({"geometry": "round"}, ValueError, "geometry should"),
         ({"started": datetime(2030, 1, 1)}, ValueError, "time zone"),
         ({"models": "mistyped"}, talkstick.TalkstickError, "no such models folder"),
         ({"people": "mistyped"}, talkstick.TalkstickError, "no such people store"),
@@ -123,6 +130,8 @@ def test_diarize_names_what_is_missing(built_in, tmp_path):
         talkstick.diarize(np.zeros(100))
     with pytest.raises(ValueError, match="transpose"):
         talkstick.diarize(np.zeros((2, 100)), RATE)
+    with pytest.raises(ValueError, match=r"lists 3 channels, but .* has 2"):
+        talkstick.diarize(np.zeros((100, 2)), RATE, geometry="0,0;0.1,0;0,0.1")
     with pytest.raises(talkstick.TalkstickError, match=r"absent\.wav"):
         talkstick.diarize(tmp_path / "absent.wav", models=built_in)
 
@@ -141,12 +150,60 @@ assert "talkstick.service" not in sys.modules
     subprocess.run([sys.executable, "-c", program], env=home.env, check=True)
 
 
-def test_the_documented_examples_run(home, demo_path):
-    (home.folder / "meeting.m4a").symlink_to(demo_path)
-    page = (Path(__file__).parents[2] / "docs/library.md").read_text()
-    program = "import numpy\nblocks = numpy.zeros((3, 480, 2))\n" + "".join(
-        re.findall(r"```python\n(.*?)```", page, re.S)
+def test_the_documented_examples_run(home, demo):
+    (home.folder / "recordings").mkdir()
+    (home.folder / "models").mkdir()
+    for name in ("meeting.m4a", "recordings/a.wav", "recordings/b.wav"):
+        write_wav(home.folder / name, demo[: 14 * 16_000])
+    printed = run_examples(
+        home, "library.md", words=False, before="import numpy; blocks = numpy.zeros((3, 480, 2))"
     )
-    done = subprocess.run([sys.executable, "-c", program], env=home.env, cwd=home.folder, capture_output=True)
-    assert (done.returncode, done.stderr) == (0, b"")
-    assert done.stdout.count(b"\n") > 3
+    assert "<Timeline of meeting: 0:00:14, 2 speakers (Speaker 1 0:00:0" in printed
+    alone = (home.folder / "meeting.rttm").read_text()
+    assert (home.folder / "recordings/b.rttm").read_text() == alone.replace(" meeting ", " b ") != ""
+
+
+def test_a_timeline_writes_what_the_command_writes_and_shows_as_its_picture(home, built_in, demo):
+    audio, forms = write_wav(home.folder / "talk.wav", demo[: 14 * 16_000]), ("rttm", "csv", "vtt", "svg")
+    flags = [word for form in (*forms, "json") for word in (f"--{form}", home.folder / f"command.{form}")]
+    assert home.run("file", audio, *flags).returncode == 0
+    timeline = pickle.loads(pickle.dumps(talkstick.diarize(audio, models=built_in)))
+    for form in forms:
+        timeline.write(home.folder / f"library.{form.upper()}")
+        assert (home.folder / f"library.{form.upper()}").read_bytes() == (
+            home.folder / f"command.{form}"
+        ).read_bytes()
+    differing = {"room": "", "meeting": ""}
+    saved = json.loads((home.folder / "command.json").read_text())
+    assert json.loads(timeline.render("json")) | differing == saved | differing
+    assert timeline._repr_svg_() == timeline.render("svg")
+    with pytest.raises(ValueError, match=r"one of rttm, json, .*not 'pdf'"):
+        timeline.write(home.folder / "talk.pdf")
+    with pytest.raises(ValueError, match=r"no words.*captions=True"):
+        timeline.write(home.folder / "talk.md")
+    with pytest.raises(talkstick.TalkstickError, match="may be a recording"):
+        timeline.write(audio, "rttm")
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_a_known_number_of_speakers_is_found(built_in, demo, count):
+    assert (
+        len(talkstick.diarize(demo[: 14 * 16_000], 16_000, models=built_in, speakers=count).roster()) == count
+    )
+
+
+def test_someone_who_says_little_is_found_when_the_number_is_known(corpus, networks):
+    truth = read_rttm(corpus / "real/vox-ikgcq.rttm")
+    timeline = talkstick.diarize(corpus / "real/vox-ikgcq.flac", models=networks, speakers=2)
+    quiet, _ = sorted(timeline.roster(), key=lambda entry: entry.seconds)
+    shared = Counter()
+    for turn, true in product(timeline.turns(), truth):
+        if quiet.speaker in turn.speakers:
+            shared[true.speaker] += max(0, min(turn.end, true.end) - max(turn.start, true.start))
+    person = min(shared, key=lambda each: sum(t.end - t.start for t in truth if t.speaker == each))
+    assert shared[person] > 2
+
+
+def test_the_models_can_be_reached_from_the_bare_import(home):
+    program = "import talkstick, pathlib; talkstick.models.adapter.load(pathlib.Path(), strict=True)"
+    subprocess.run([sys.executable, "-c", program], env=home.env, cwd=home.folder, check=True)

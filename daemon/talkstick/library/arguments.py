@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from talkstick.audio.convert import HEADROOM, HIGHEST_RATE_HZ, LOWEST_RATE_HZ
+from talkstick.engine.geometry import Geometry
 from talkstick.engine.interface import MOST_CHANNELS, Floats, Method, Voiceprint
 from talkstick.errors import FileError, ModelError
 from talkstick.models import adapter
@@ -49,6 +50,20 @@ def max_speakers(most: int | None) -> int | None:
 def speakers(count: int | None, most: int | None) -> int | None:
     """The known number of speakers, which `max_speakers`, given as `most`, must allow."""
     return None if count is None else whole(count, "speakers", least=1, most=max_speakers(most))
+
+
+def geometry(given: str | Geometry | None, channels: int | None = None) -> Geometry | None:
+    """The microphones' positions. A recording's `channels` are known, and must fit them."""
+    if isinstance(given, str):
+        try:
+            given = Geometry.parse(given)
+        except ValueError as error:
+            raise ValueError(f"geometry {error}.") from error
+    elif not isinstance(given, Geometry | None):
+        raise TypeError(f'geometry must be text such as "0,0;0.1,0", not {type(given).__name__}.')
+    if given and channels and (problem := given.problem(channels)):
+        raise ValueError(problem)
+    return given
 
 
 def method(name: str) -> Method:

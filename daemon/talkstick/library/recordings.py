@@ -1,6 +1,6 @@
 """`talkstick.diarize`: a whole recording in one call."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from itertools import chain
 from os import PathLike
@@ -14,6 +14,8 @@ from talkstick.library import arguments
 from talkstick.library.diarizer import Diarizer
 from talkstick.library.timeline import Timeline
 from talkstick.models.adapter import Models
+from talkstick.words.interface import Recogniser
+from talkstick.words.recognisers import MOONSHINE
 from talkstick_protocol import Event
 
 
@@ -25,19 +27,33 @@ def diarize(
     models: str | PathLike[str] | Models | None = None,
     method: str = Method.DEFAULT,
     max_speakers: int | None = None,
+    speakers: int | None = None,
+    geometry: str | None = None,
+    captions: bool | Recogniser = False,
+    recogniser: str = MOONSHINE,
+    language: str | None = None,
     people: str | PathLike[str] | Mapping[str, Voiceprint] | None = None,
     room: str = "room",
     started: datetime | None = None,
 ) -> Timeline:
-    """Who spoke when in a file, or in samples at `rate`: [frames] or [frames, channels]."""
+    """Who spoke when in a file, or in samples at `rate`: [frames] or [frames, channels].
 
-    def diarizer(rate: int, channels: int | Sequence[int]) -> Diarizer:
+    With `captions`, also what they said. docs/library.md has every argument.
+    """
+
+    def diarizer(rate: int, channels: int) -> Diarizer:
         return Diarizer(
             rate,
             channels,
             models=models,
             method=method,
             max_speakers=max_speakers,
+            speakers=speakers,
+            geometry=arguments.geometry(geometry, channels),
+            captions=captions,
+            recogniser=recogniser,
+            language=language,
+            offline=True,
             people=people,
             room=room,
             started=started,
@@ -51,7 +67,7 @@ def diarize(
         path, holes = Path(audio).expanduser(), list[tuple[float, float]]()
         sounds = read(path, holes=holes)
         first = next(sounds)  # so that a wrong file is refused before the models are loaded
-        timeline = Timeline.of(hear(diarizer(SAMPLE_RATE, first.channels), chain([first], sounds)))
+        timeline = Timeline.of(hear(diarizer(SAMPLE_RATE, len(first.channels)), chain([first], sounds)))
         timeline.recording, timeline.holes = path.stem, tuple(holes)
         return timeline
     samples = arguments.samples(audio, "audio")

@@ -5,13 +5,16 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import structlog
+
 from talkstick.cli.outputs import output
 from talkstick.engine.interface import SAMPLE_RATE
+from talkstick.errors import SettingsError
 from talkstick.formats import export, minutes
 from talkstick.settings import Settings
 from talkstick_protocol import Record, to_json
@@ -19,6 +22,8 @@ from talkstick_protocol import Record, to_json
 if TYPE_CHECKING:
     from talkstick.audio.sound import Sound
     from talkstick.library.diarizer import Diarizer
+
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,13 @@ class Options:
 
     def check(self) -> None:
         """Refuse what can be known to be wrong without loading anything."""
+        if self.settings.geometry:
+            from talkstick.engine.geometry import Geometry
+
+            try:
+                Geometry.parse(self.settings.geometry)
+            except ValueError as error:
+                raise SettingsError(f"--geometry: {error}") from error
         if self.words:
             from talkstick.words import recognisers
 
@@ -69,6 +81,7 @@ class Runner:
     def run(self, job: Job, show: Callable[[float], None], exit_if_signalled: Callable[[], None]) -> Record:
         """`show` is told how many seconds have been heard."""
         from talkstick.audio.recording import read
+        from talkstick.library import arguments
         from talkstick.library.recordings import hear
 
         settings, outputs = self._options.settings, job.outputs
@@ -81,13 +94,17 @@ class Runner:
             holes=holes,
         )
         first = next(sounds)
+        try:
+            geometry = arguments.geometry(settings.geometry, len(first.channels))
+        except ValueError as error:
+            raise SettingsError(f"{job.audio}: {error}") from error
         with ExitStack() as stack:
             writers = {form: stack.enter_context(output(path)) for form, path in outputs.records.items()}
             write_event, write_minutes = (
                 stack.enter_context(output(path)) if path else None
                 for path in (outputs.events, outputs.transcript)
             )
-            live = self._new_diarizer(first.channels)
+            live = self._new_diarizer(channels=first.channels, geometry=geometry)
             for event in hear(live, _reporting(chain([first], sounds), show, exit_if_signalled)):
                 if write_event:
                     write_event(to_json(event) + "\n")
@@ -98,25 +115,32 @@ class Runner:
                 write(export.render(record, form, file_id=job.name))
             if write_minutes:
                 write_minutes(minutes.render(record, outputs.transcript_format, title=job.name))
+        if (asked := self._options.speakers) and len(record.roster) != asked:
+            found = len(record.roster)
+            log.warning("not as many speakers as --speakers says", file=str(job.audio), found=found)
         return record
 
     @cached_property
-    def _new_diarizer(self) -> Callable[[tuple[int, ...]], "Diarizer"]:
+    def _new_diarizer(self) -> "partial[Diarizer]":
         from talkstick.library.diarizer import Diarizer
         from talkstick.models import adapter
         from talkstick.people.store import PeopleStore
         from talkstick.people.voices import voiceprints
+        from talkstick.words import recognisers
 
-        settings, speakers = self._options.settings, self._options.speakers
+        settings, speakers, words = self._options.settings, self._options.speakers, self._options.words
         models = adapter.configured(settings, strict=True)
         people = voiceprints(PeopleStore(settings.people), models)
-        return lambda channels: Diarizer(
-            SAMPLE_RATE,
-            channels,
+        return partial(
+            Diarizer,
             models=models,
             method=settings.method,
             max_speakers=None if speakers else settings.max_speakers,
+            speakers=speakers,
             people=people,
+            floor_hold_seconds=settings.floor_hold_seconds,
+            captions=words and recognisers.load(settings.models, settings.recogniser, settings.language),
+            offline=True,
             room=settings.room,
         )
 

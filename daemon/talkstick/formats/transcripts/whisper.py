@@ -143,7 +143,9 @@ def _cue(entry: Json, loose: list[Word] | None, place: str) -> Cue:
     start = timed[0].start if start is None else start
     if end is None:
         end = timed[-1].end if timed else math.inf
-    text = entry.get("text", entry.get("word", " ".join(w.text.strip() for w in words) if words else None))
+    text = entry.get("text", entry.get("word"))
+    if words and text in (None, "") and "offsets" not in entry:
+        text = " ".join(word.text.strip() for word in words)
     if not isinstance(text, str):
         raise FileError(f"{place} has no text")
     return Cue(start, end, text, words or ())
