@@ -59,7 +59,7 @@ def archive(settings: Settings, daemon: State | None) -> Finding:
 
 def _models(in_use: tuple[str, ...], problems: tuple[str, ...], where: str, fetch: str) -> Iterator[Finding]:
     for problem in problems:
-        yield fault("Models", ModelError(problem), "Replace or remove that file, then restart the daemon.")
+        yield fault("Models", ModelError(problem), "Mend that, then restart the daemon.")
     text = f"{', '.join(in_use)} {where}."
     if absent := [network for network in NETWORKS if not any(network in name for name in in_use)]:
         remedy = f"For better accuracy, get the {' and '.join(absent)} network: {fetch}"
