@@ -16,6 +16,7 @@ PARTS = {
     "overheads": "bench.speed.overheads",
     "display": "bench.clients.display",
     "bridge": "bench.clients.bridge",
+    "direction": "bench.microphones.direction",
     "words": "bench.words.command",
     "peer": "bench.peer.command",
 }
