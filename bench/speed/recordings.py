@@ -63,12 +63,16 @@ def long_file(home: Home, audio: Path, models: Path, seconds: float) -> list[Fig
     path, plain = write_wav(home.folder / "long.wav", sound), PlainPipeline(models)
     # A shared machine's speed drifts, so the yardstick is taken on both sides.
     before = plain.cost(sound)
-    times = timed(home, path, "--rttm", home.folder / "long.rttm", "--models", models)
+    times = timed(home, path, "--rttm", home.folder / "two.rttm", "--models", models)
+    alone = timed(home, path, "--rttm", home.folder / "one.rttm", "--models", models, "--jobs", 1)
+    if (home.folder / "two.rttm").read_text() != (home.folder / "one.rttm").read_text():
+        raise TalkstickError("The second core has changed the timeline.")
     yardstick = seconds * (before + plain.cost(sound)) / 2
     name = f"One file of {seconds:.0f} s"
     return [
         Figure(f"{name}: wall time over plain CPU", times.wall / yardstick, MOST_WALL_OVER_PLAIN, digits=2),
         Figure(f"{name}: CPU time over plain CPU", times.cpu / yardstick, digits=2),
+        Figure(f"{name}, --jobs 1: wall time over plain CPU", alone.wall / yardstick, digits=2),
         Figure(f"{name}: seconds of sound in a second", seconds / times.wall),
     ]
 

@@ -12,6 +12,7 @@ from talkstick.audio.sound import Sound
 from talkstick.engine.interface import MOST_CHANNELS, SAMPLE_RATE, Method, Voiceprint
 from talkstick.library import arguments
 from talkstick.library.diarizer import Diarizer
+from talkstick.library.lookahead import with_lookahead
 from talkstick.library.timeline import Timeline
 from talkstick.models.adapter import Models
 from talkstick.words.interface import Recogniser
@@ -41,7 +42,7 @@ def diarize(
     With `captions`, also what they said. docs/library.md has every argument.
     """
 
-    def diarizer(rate: int, channels: int) -> Diarizer:
+    def diarizer(rate: int, channels: int, models: str | PathLike[str] | Models | None) -> Diarizer:
         return Diarizer(
             rate,
             channels,
@@ -67,7 +68,10 @@ def diarize(
         path, holes = Path(audio).expanduser(), list[tuple[float, float]]()
         sounds = read(path, holes=holes)
         first = next(sounds)  # so that a wrong file is refused before the models are loaded
-        timeline = Timeline.of(hear(diarizer(SAMPLE_RATE, len(first.channels)), chain([first], sounds)))
+        heard: Iterable[Sound] = chain([first], sounds)
+        if not captions and method == Method.DEFAULT:  # The recogniser has the other cores.
+            models, heard = with_lookahead(arguments.models(models), heard)
+        timeline = Timeline.of(hear(diarizer(SAMPLE_RATE, len(first.channels), models), heard))
         timeline.recording, timeline.holes = path.stem, tuple(holes)
         return timeline
     samples = arguments.samples(audio, "audio")
@@ -76,7 +80,7 @@ def diarize(
     if samples.shape[1] > MOST_CHANNELS:
         hint = " If it is [channels, frames], transpose it." if len(samples) <= MOST_CHANNELS else ""
         raise ValueError(f"audio has the shape {samples.shape}: more than {MOST_CHANNELS} channels.{hint}")
-    live = diarizer(rate, samples.shape[1])
+    live = diarizer(rate, samples.shape[1], models)
     return Timeline.of(live.feed(samples, far) + live.finish())
 
 

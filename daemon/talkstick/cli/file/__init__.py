@@ -107,7 +107,7 @@ def file(
             transcript_format = format_of(Path(transcript), transcripts.Format, "--transcript-format")
         elif (suffix := Path(transcript).suffix[1:].lower()) in tuple(transcripts.Format):
             transcript_format = transcripts.Format(suffix)
-    options = Options(settings, track, speakers, bool(transcript))
+    options = Options(settings, track, speakers, bool(transcript), jobs)
     options.check()
     records = {Format.RTTM: rttm, Format.JSON: json, Format.CSV: csv, Format.VTT: vtt, Format.SVG: svg}
     wanted = batch.Wanted(
@@ -118,7 +118,7 @@ def file(
     )
     planned = batch.plan(batch.recordings(audio) if several else audio, wanted, several=several)
     if several:
-        _run_all(planned, options, jobs)
+        _run_all(planned, options)
     else:
         _run_one(planned[0], options)
 
@@ -133,8 +133,8 @@ def _run_one(job: Job, options: Options) -> None:
         _summarise(record)
 
 
-def _run_all(planned: list[Job], options: Options, jobs: int | None) -> None:
-    outcomes = pool.run(planned, options, jobs)
+def _run_all(planned: list[Job], options: Options) -> None:
+    outcomes = pool.run(planned, options)
     rows = [
         (job.audio, job.name, clock(outcome.seconds), outcome.speakers)
         for job, outcome in zip(planned, outcomes, strict=True)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import structlog
 
 from talkstick.cli.outputs import output
-from talkstick.engine.interface import SAMPLE_RATE
+from talkstick.engine.interface import SAMPLE_RATE, Method
 from talkstick.errors import SettingsError
 from talkstick.formats import export, minutes
 from talkstick.settings import Settings
@@ -22,6 +22,7 @@ from talkstick_protocol import Record, to_json
 if TYPE_CHECKING:
     from talkstick.audio.sound import Sound
     from talkstick.library.diarizer import Diarizer
+    from talkstick.models.adapter import Models
 
 log = structlog.get_logger()
 
@@ -34,6 +35,7 @@ class Options:
     track: int | None
     speakers: int | None
     words: bool
+    jobs: int | None
 
     def check(self) -> None:
         """Refuse what can be known to be wrong without loading anything."""
@@ -80,8 +82,10 @@ class Runner:
 
     def run(self, job: Job, show: Callable[[float], None], exit_if_signalled: Callable[[], None]) -> Record:
         """`show` is told how many seconds have been heard."""
+        from talkstick.audio.containers import is_file
         from talkstick.audio.recording import read
         from talkstick.library import arguments
+        from talkstick.library.lookahead import with_lookahead
         from talkstick.library.recordings import hear
 
         settings, outputs = self._options.settings, job.outputs
@@ -104,8 +108,18 @@ class Runner:
                 stack.enter_context(output(path)) if path else None
                 for path in (outputs.events, outputs.transcript)
             )
-            live = self._new_diarizer(channels=first.channels, geometry=geometry)
-            for event in hear(live, _reporting(chain([first], sounds), show, exit_if_signalled)):
+            models = self._models
+            heard: Iterable[Sound] = chain([first], sounds)
+            # The recogniser has the other cores, and what comes through a pipe may be live.
+            if (
+                self._options.jobs != 1
+                and not self._options.words
+                and is_file(job.audio)
+                and settings.method is Method.DEFAULT
+            ):
+                models, heard = with_lookahead(models, heard)
+            live = self._new_diarizer(models=models, channels=first.channels, geometry=geometry)
+            for event in hear(live, _reporting(heard, show, exit_if_signalled)):
                 if write_event:
                     write_event(to_json(event) + "\n")
             exit_if_signalled()
@@ -121,19 +135,22 @@ class Runner:
         return record
 
     @cached_property
+    def _models(self) -> "Models":
+        from talkstick.models import adapter
+
+        return adapter.configured(self._options.settings, strict=True)
+
+    @cached_property
     def _new_diarizer(self) -> "partial[Diarizer]":
         from talkstick.library.diarizer import Diarizer
-        from talkstick.models import adapter
         from talkstick.people.store import PeopleStore
         from talkstick.people.voices import voiceprints
         from talkstick.words import recognisers
 
         settings, speakers, words = self._options.settings, self._options.speakers, self._options.words
-        models = adapter.configured(settings, strict=True)
-        people = voiceprints(PeopleStore(settings.people), models)
+        people = voiceprints(PeopleStore(settings.people), self._models)
         return partial(
             Diarizer,
-            models=models,
             method=settings.method,
             max_speakers=None if speakers else settings.max_speakers,
             speakers=speakers,

@@ -6,7 +6,6 @@ its progress. Here it costs one recording, which is named.
 
 import io
 import multiprocessing
-import os
 import signal
 import sys
 import traceback
@@ -19,6 +18,7 @@ from talkstick import logs
 from talkstick.cli.common import printable, progress_bar
 from talkstick.cli.file.job import Job, Options, Runner, stopping_on_signals
 from talkstick.errors import FileError, ModelError, TalkstickError
+from talkstick.library.cores import cores
 
 STOP_SECONDS = 5.0
 # The least weight of a recording in the progress bar, which is that of one whose length is not known.
@@ -36,14 +36,12 @@ class Outcome(NamedTuple):
 Message = float | str | Outcome | TalkstickError
 
 
-def run(jobs: Sequence[Job], options: Options, most_at_once: int | None) -> list[Outcome | None]:
+def run(jobs: Sequence[Job], options: Options) -> list[Outcome | None]:
     """Each job's outcome, or None if it failed, which standard error has been told."""
     outcomes: list[Outcome | None] = [None] * len(jobs)
     with ExitStack() as stack:
         stack.enter_context(stopping_on_signals())
-        idle = [
-            stack.enter_context(_Worker(options)) for _ in range(min(len(jobs), most_at_once or _cores()))
-        ]
+        idle = [stack.enter_context(_Worker(options)) for _ in range(min(len(jobs), options.jobs or cores()))]
         lengths = [_length(job) for job in jobs]
         # The longest go first, so that no core is left with a long one at the end.
         waiting = sorted(range(len(jobs)), key=lambda index: (lengths[index], -index))
@@ -74,10 +72,6 @@ def run(jobs: Sequence[Job], options: Options, most_at_once: int | None) -> list
                 idle.append(worker)
             show(done + sum(heard[index] for index in busy.values()))
     return outcomes
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _length(job: Job) -> float:
