@@ -3,11 +3,10 @@ import pytest
 from playwright.sync_api import expect
 
 from talkstick.engine.interface import SAMPLE_RATE
+from tests.display.looking import PATIENCE_MS, SCREENS, screen
 from tests.support.daemon import Home
 from tests.support.display import Display, chromium
 from tests.support.scripted_room import ScriptedRoom
-
-PATIENCE_MS = 30_000
 
 
 @pytest.fixture(scope="module")
@@ -19,15 +18,8 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A 1080p screen. A script error, or anything that the page's own policy blocks, fails the test."""
-    faults = []
-    with browser.new_context(viewport={"width": 1920, "height": 1080}) as context:
-        context.set_default_timeout(PATIENCE_MS)
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    with screen(browser, SCREENS["1080p"]) as page:
         yield page
-    assert not faults
 
 
 @pytest.fixture(scope="module")

@@ -19,10 +19,12 @@
     const size = parseFloat(style.fontSize);
     if (size < least) faults.push(`tiny, ${size} px: ${text}`);
     // A line's box is taller than its letters.
+    // Captions roll up, and a line that has left whole is not cut.
+    const rolledOut = element.closest(".words")?.getBoundingClientRect().top ?? -Infinity;
     const lines = boxes(node, 0, node.length).map(({ left, right, top, bottom }) => {
       const middle = (top + bottom) / 2;
       return { left, right, top: middle - 0.4 * size, bottom: middle + 0.4 * size };
-    });
+    }).filter((line) => line.bottom > rolledOut);
     for (let holder = element; holder; holder = holder === dialog ? null : holder.parentElement) {
       if (getComputedStyle(holder).overflow === "visible" && !holder.matches("body, section, button")) continue;
       const box = holder.getBoundingClientRect();

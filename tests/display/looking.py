@@ -1,9 +1,13 @@
 """Ways to look at the page, for the tests of this folder."""
 
+from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.support.daemon import wait_until
+
+PATIENCE_MS = 30_000
 LEGIBILITY = Path(__file__).with_name("legibility.js").read_text()
 # Phones as their browsers leave them, less the address bar.
 SCREENS = {
@@ -17,6 +21,19 @@ SCREENS = {
     "small phone": (360, 560),
     "small phone on its side": (667, 320),
 }
+
+
+@contextmanager
+def screen(browser, size):
+    """A page in a browser of its own. A script error, or anything that its policy blocks, is a failure."""
+    faults = []
+    with browser.new_context(viewport=dict(zip(("width", "height"), size, strict=True))) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        yield page
+    assert not faults
 
 
 def row(page, speaker):
@@ -49,3 +66,14 @@ def give_name(page, speaker, name):
     speaker.click()
     page.get_by_label("Name", exact=True).fill(name)
     page.keyboard.press("Enter")
+
+
+def held_commands(page):
+    """The page's commands stay on the network until the test lets each go on."""
+    held = []
+    page.route("**/command", lambda route: held.append(route))
+    return held
+
+
+def wait_for(page, condition):
+    wait_until(lambda: page.wait_for_timeout(1) or condition())

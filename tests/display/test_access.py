@@ -10,7 +10,9 @@ import pytest
 from aiohttp.test_utils import make_mocked_request
 
 from talkstick.display.access import Access
-from talkstick.display.server import MAX_REQUEST_BYTES, MAX_VIEWERS, NEEDS_TOKEN
+from talkstick.display.controls import RESUME_SECONDS, SEEN_HEADER
+from talkstick.display.server import MAX_VIEWERS, NEEDS_TOKEN
+from talkstick.display.sockets import MAX_REQUEST_BYTES
 from talkstick_protocol import Curve, Feed, commands
 from tests.support.accounts import STRANGER, needs_root, python_as
 from tests.support.daemon import wait_until
@@ -76,8 +78,9 @@ def test_this_machine_may_watch_without_the_token_and_do_nothing_else(room, disp
         seen = watch(display, token)
         assert (seen["controls"], seen["view"]["room"]) == (False, "Orchard")
         assert ask(display, "command", PAUSE, token)[0] == 403
-        for path in ("record.json", "meetings", "review"):
+        for path in ("record.json", "minutes.md", "meetings", "review"):
             assert ask(display, path, token=token)[0] == 403
+        assert ask(display, "sample", SAMPLE, token)[0] == 403
         assert "needs its link" in ask_for_sample(display, token, SAMPLE)["failure"]
     assert ask(display, "command", PAUSE)[0] == 403
     assert room.commands == []
@@ -144,10 +147,27 @@ def test_only_the_pages_own_commands_pass(room, display, body, status, cause):
 
 def test_a_request_that_makes_no_sense_is_refused_with_its_cause(room, display):
     assert "gives no sample" in ask_for_sample(display, display.token, PAUSE)["failure"]
-    for path, cause in [("meetings?limit=few", "limit"), ("record.csv?meeting=", "meeting")]:
+    for path, cause in [
+        ("meetings?limit=few", "limit"),
+        ("record.csv?meeting=", "meeting"),
+        ("minutes.md", "no words"),
+    ]:
         status, text = ask(display, path, token=display.token)
         assert (status, cause in text) == (400, True)
     assert room.commands == []
+
+
+def test_a_resume_that_was_long_on_its_way_is_ignored(room, display):
+    def resume(seen):
+        return ask(
+            display, "command", '{"command": "meeting.resume"}', display.token, **{SEEN_HEADER: str(seen)}
+        )
+
+    now = watch(display, display.token)["clock"]
+    assert "took too long" in resume(now - RESUME_SECONDS - 1)[1]
+    assert [resume(seen)[0] for seen in ("nan", "soon", now + 3600)] == [400] * 3
+    assert room.commands == []
+    assert (resume(now)[0], room.commands) == (200, [commands.Resume()])
 
 
 @needs_root

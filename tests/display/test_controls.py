@@ -4,25 +4,22 @@ import pytest
 from playwright.sync_api import expect
 
 from talkstick_protocol import MeetingEnd, Sample, SpeakerName, commands
-from tests.display.looking import SCREENS, give_name, resize, row, stop_the_clock
-from tests.support.daemon import wait_until
+from tests.display.looking import (
+    SCREENS,
+    give_name,
+    held_commands,
+    resize,
+    row,
+    stop_the_clock,
+    unreadable,
+    wait_for,
+)
 from tests.support.display import gather
 
 
 def centre(locator):
     box = locator.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-
-def held_commands(page):
-    """The page's commands stay on the network until the test lets each go on."""
-    held = []
-    page.route("**/command", lambda route: held.append(route))
-    return held
-
-
-def wait_for(page, condition):
-    wait_until(lambda: page.wait_for_timeout(1) or condition())
 
 
 @pytest.mark.parametrize("screen", ["1080p", "phone", "phone on its side"])
@@ -54,6 +51,44 @@ def test_resume_takes_no_tap_in_the_moment_that_it_appears(page, room, display):
     expect(page.locator("#resume")).to_be_disabled()
     page.clock.run_for(400)
     expect(page.locator("#resume")).to_be_enabled()
+
+
+def test_a_pause_that_does_not_get_through_says_that_the_room_is_still_heard(page, room, display):
+    gather(room, ["Ana"])
+    resize(page, *SCREENS["small phone"])
+    stop_the_clock(page, display.link)
+    held, warning = held_commands(page), page.locator("#unpaused p")
+    page.click("#pause")
+    page.clock.run_for(1000)
+    expect(warning).to_have_text("Not paused yet. The room is still being heard.")
+    wait_for(page, lambda: held)
+    held[0].abort()
+    wait_for(
+        page, lambda: page.clock.run_for(10) or "did not get through. The room is" in warning.inner_text()
+    )
+    expect(page.locator("#dismiss")).to_be_visible()
+    assert unreadable(page) == []
+    page.click("#retry")
+    wait_for(page, lambda: len(held) == 2)
+    held[1].continue_()
+    wait_for(page, lambda: room.commands)
+    room.audio = "paused"
+    room.send_state()
+    expect(warning).to_be_hidden()
+
+
+def test_pause_can_take_back_a_resume_that_is_still_on_its_way(page, room, display):
+    room.audio, room.facts["pause"] = "paused", "first"
+    room.send_state()
+    page.goto(display.link)
+    held = held_commands(page)
+    expect(page.locator("#resume")).to_be_enabled()
+    expect(page.locator("#pause")).to_be_disabled()
+    page.click("#resume")
+    page.click("#pause")
+    wait_for(page, lambda: len(held) == 2)
+    sent = [route.request.post_data_json for route in held]
+    assert sent == [{"command": "meeting.resume", "pause": "first"}, {"command": "meeting.pause"}]
 
 
 def test_the_question_of_ending_goes_with_its_meeting_and_a_late_answer_names_it(page, room, display):
@@ -105,6 +140,7 @@ def test_on_a_slow_network_no_name_is_dropped_and_a_failure_is_told(page, room, 
         ("1", "Anna"),
         ("1", "Ana"),
     ]
+    assert room.commands[-1].seen == {"1": "Anna"}, "a screen's own name does not make its next one stale"
     page.locator("#failing .close").click()
     expect(page.get_by_label("Name", exact=True)).to_be_visible()
     expect(page.get_by_label("Name", exact=True)).to_have_value("Half typ")
@@ -117,7 +153,9 @@ def test_remember_this_voice_keeps_the_name_just_typed(page, room, display):
     page.get_by_label("Name", exact=True).fill("Ana")
     page.get_by_text("Remember this voice").click()
     expect(page.get_by_label("Your name")).to_have_value("Ana")
-    assert room.commands == [commands.NameSpeaker(speaker="1", name="Ana", meeting=room.meeting)]
+    assert room.commands == [
+        commands.NameSpeaker(speaker="1", name="Ana", meeting=room.meeting, seen={"1": None})
+    ]
 
 
 def test_namesakes_from_anywhere_are_asked_about_until_someone_answers(page, room, display):
@@ -125,12 +163,15 @@ def test_namesakes_from_anywhere_are_asked_about_until_someone_answers(page, roo
     page.goto(display.link)
     page.click("#namesake")
     page.get_by_role("button", name="Two people").click()
+    expect(page.locator("#namesakes")).to_be_hidden()
+    room.timeline.distinguish(*room.commands.pop().speakers)
     expect(page.locator("#namesake")).to_be_hidden()
     room.send(SpeakerName, speaker="2", name="Maria")
     page.click("#namesake")
     page.get_by_role("button", name="One person").click()
     expect(page.locator("dialog[open]")).to_have_count(0)
-    assert room.commands == [commands.MergeSpeakers(source="2", into="1", meeting=room.meeting)]
+    seen = {"1": "Maria", "2": "Maria"}
+    assert room.commands == [commands.MergeSpeakers(source="2", into="1", meeting=room.meeting, seen=seen)]
 
 
 def test_every_screen_says_that_a_sample_is_recorded_and_any_with_controls_can_stop_it(page, room, display):

@@ -64,7 +64,7 @@ def test_the_large_name_follows_the_floor_and_nothing_else(page, room, display):
     expect(page.locator("#headline")).to_have_text("Speaker 1")
     page.evaluate(WATCH)
     lane = row(page, 1).locator("path")
-    for speakers in ([], ["unknown"], ["2"], ["3"], ["4"], ["1"]):
+    for speakers in ([], ["1", "unknown"], ["2"], ["3"], ["4"], ["1"]):
         before = lane.get_attribute("d")
         room.say(*speakers, seconds=0.1)
         expect(lane).not_to_have_attribute("d", before)
@@ -89,6 +89,33 @@ def test_the_large_name_follows_the_floor_and_nothing_else(page, room, display):
     expect(page.locator("#stage")).to_have_class("speaker faded")
     take_floor(room)
     expect(page.locator("#headline")).to_have_text("Nobody is speaking")
+
+
+def test_a_voice_that_is_not_placed_dims_the_name_and_is_called_someone_only_after_a_second(
+    page, room, display
+):
+    gather(room, ["Ana"])
+    stop_the_clock(page, display.link)
+    expect(page.locator("#stage")).to_have_class("speaker")
+    room.say("unknown", seconds=0.1)
+    expect(page.locator("#stage")).to_have_class("speaker faded")
+    room.send(SpeakerFloor, speaker=None, start=room.at)
+    expect(page.locator("#stage")).to_have_class("message")
+    page.clock.run_for(800)
+    expect(page.locator("#headline")).not_to_contain_text("Someone")
+    page.clock.run_for(400)
+    expect(page.locator("#headline")).to_have_text("Someone is speaking")
+
+
+def test_someone_who_dials_in_and_then_walks_in_counts_for_each_side_in_turn(page, room, display):
+    gather(room, ["Ana", "Ben"], [40, 40])
+    put_on_call(room, "2")
+    room.on_call.clear()
+    room.timeline.locate("2", remote=False, channel=None)
+    take_floor(room, "2", seconds=20)
+    page.goto(display.url)
+    expect(page.locator("#sides")).to_have_text("Room 60% · Call 40%")
+    expect(page.locator(".remote:visible")).to_have_count(0)
 
 
 def test_the_words_on_the_spread_of_talk_stand_beside_its_figures(page, room, display):
@@ -195,9 +222,9 @@ def test_a_name_stays_text_on_the_page_and_in_its_downloads(page, room, display)
     texts = {}
     page.click("#end")
     page.get_by_text("End it").click()
-    for form in ("csv", "vtt", "json", "rttm"):
+    for form in ("csv", "vtt", "json", "rttm", "svg"):
         with page.expect_download() as download:
-            page.click(f'button[value="{form}"]')
+            page.click(f'button[value="record.{form}"]')
         assert re.fullmatch(rf"meeting-[\d-]+\.{form}", download.value.suggested_filename)
         texts[form] = download.value.path().read_text()
     assert json.loads(texts["json"])["speakers"][0]["name"] == name
@@ -231,7 +258,9 @@ def test_only_the_link_brings_controls_and_its_token_leaves_the_address_bar(page
     page.get_by_label("Speaking now").get_by_text("Maria").click()
     page.get_by_text("Remove name").click()
     expect(page.locator("dialog[open]")).to_have_count(0)
-    assert room.commands == [commands.NameSpeaker(speaker="1", name=None, meeting=room.meeting)]
+    assert room.commands == [
+        commands.NameSpeaker(speaker="1", name=None, meeting=room.meeting, seen={"1": "Maria"})
+    ]
 
 
 def test_a_viewer_from_elsewhere_is_told_to_get_the_link(page, room, display):

@@ -45,7 +45,7 @@ def control(page, running):
 
 
 def choose(page, control, minutes):
-    page.locator("#meetings").get_by_text(f"{minutes} min · ").click()
+    page.locator("#meetings").get_by_text(f"{minutes} min of talk", exact=True).click()
     expect(page.locator("#attendees .entry:visible")).to_have_count(3)
     return next(summary.meeting for summary in control.meetings() if summary.seconds // 60 == minutes)
 
@@ -60,10 +60,12 @@ def turns(control, meeting, minutes):
     return [(round(t.start - 60 * minutes, 3), round(t.end - 60 * minutes, 3), *t.speakers) for t in rest]
 
 
-def test_records_are_listed_by_time_and_length_and_the_chosen_one_is_downloaded(page, control):
+def test_records_are_listed_by_time_talk_and_names_and_the_chosen_one_is_downloaded(page, control):
     lines = page.locator("#meetings button")
     expect(lines).to_have_count(30)
-    expect(lines.first.locator("span")).to_have_text("1 min · 3 speakers")
+    expect(lines.first.locator("span")).to_have_text(
+        ["1 min of talk", "\u2068Alexandra Papadopoulos\u2069 and 2 others"]
+    )
     started = control.meetings()[0].started.astimezone()
     expect(lines.first.locator("b")).to_contain_text(f"{started:%-I:%M}")
     page.click("#older")
@@ -71,7 +73,7 @@ def test_records_are_listed_by_time_and_length_and_the_chosen_one_is_downloaded(
     expect(page.locator("#older")).to_be_hidden()
     meeting = choose(page, control, MEETINGS)
     with page.expect_download() as download:
-        page.get_by_text("JSON").click()
+        page.get_by_role("button", name="JSON").click()
     assert json.loads(download.value.path().read_text())["meeting"] == meeting
 
 
@@ -126,7 +128,7 @@ def test_a_record_is_deleted_only_when_that_is_confirmed(page, control):
     assert len(control.meetings()) == len(before)
     page.click("#delete")
     page.get_by_text("Delete it").click()
-    expect(page.locator("#meetings").get_by_text("26 min · ")).to_have_count(0)
+    expect(page.locator("#meetings").get_by_text("26 min of talk")).to_have_count(0)
     assert before - {summary.meeting for summary in control.meetings()} == {meeting}
 
 

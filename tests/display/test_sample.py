@@ -92,8 +92,12 @@ def test_a_taken_name_is_refused_and_a_known_voice_under_a_new_one_is_warned_of(
     control.do(commands.EnrollFromSample(name="Lin", audio=sound))
     page.goto(link)
     page.click("#enrol")
-    agree(page, "Lin")
+    page.evaluate(
+        "new MutationObserver(() => (window.counted = true)).observe(progress, { childList: true })"
+    )
+    agree(page, " LIN ")
     expect(page.locator("#enrolling .error")).to_contain_text("tick “Replace my earlier recording”")
+    assert page.evaluate("window.counted") is None, "the refusal comes before the countdown"
     agree(page, "Linda")
     expect(page.locator("#progress")).to_contain_text("Your voice is remembered")
     expect(page.locator("#warning")).to_contain_text("It sounds like “Lin”")

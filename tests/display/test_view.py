@@ -61,4 +61,4 @@ def test_the_display_knows_the_daemon_only_through_the_protocol():
     code = "import sys, talkstick.display.server; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     parts = {name.split(".")[1] for name in loaded if name.startswith("talkstick.")}
-    assert parts == {"display", "errors", "meetings"}
+    assert parts == {"display", "errors", "formats"}

@@ -63,7 +63,7 @@ def test_a_meeting_from_the_first_word_to_its_record(home, microphone, page, voi
     page.get_by_text("End it").click()
     expect(page.locator("#board")).to_be_hidden()
     with page.expect_download() as download:
-        page.get_by_text("JSON").click()
+        page.get_by_role("button", name="JSON").click()
     record = json.loads(download.value.path().read_text())
     assert record["ended"] and "Jürgen 李" in [speaker["name"] for speaker in record["speakers"]]
     assert sum(speaker["seconds"] for speaker in record["speakers"]) > 8
@@ -71,7 +71,7 @@ def test_a_meeting_from_the_first_word_to_its_record(home, microphone, page, voi
     # With the daemon gone, the page says so in its own words.
     daemon.stop()
     expect(status).to_have_text("No feed")
-    page.get_by_text("JSON").click()
+    page.get_by_role("button", name="JSON").click()
     expect(page.locator("#record .error")).to_contain_text("Talkstick does not answer on the room's computer")
     page.keyboard.press("Escape")
 

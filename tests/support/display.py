@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import Browser, sync_playwright
 
-from talkstick_protocol import Audio, FarEnd, SpeakerFloor, SpeakerName
+from talkstick_protocol import Audio, Caption, FarEnd, SpeakerFloor, SpeakerName, SpeakerRevise
 from tests.support.daemon import Home, free_port
 from tests.support.scripted_room import ScriptedRoom
 
@@ -74,9 +74,22 @@ def gather(room: ScriptedRoom, names: Sequence[str | None], seconds: Sequence[fl
 
 
 def put_on_call(room: ScriptedRoom, *speakers: str, audio: Audio = "ok") -> None:
-    """The far end is being listened to, and these voices come from it."""
+    """The far end is being listened to, and these voices have come from it all along."""
     with room.lock:
+        room.on_call.update(speakers)
+        for turn in room.timeline.turns():
+            if remote := [speaker for speaker in turn.speakers if speaker in room.on_call]:
+                room.send(SpeakerRevise, **turn.model_dump() | {"remote": remote})
         for speaker in speakers:
             room.timeline.locate(speaker, remote=True, channel=None)
         room.facts["far_end"] = FarEnd(source="speakers", audio=audio)
         room.send_state()
+
+
+def speak(room: ScriptedRoom, speaker: str, text: str, seconds: float = 4.0, *, final: bool = True) -> int:
+    """The speaker has the floor and says this. Returns the caption's number."""
+    with room.lock:
+        start, number = room.at, round(1000 * room.at)
+        take_floor(room, speaker, seconds=seconds)
+        room.send(Caption, caption=number, speaker=speaker, start=start, end=room.at, text=text, final=final)
+        return number

@@ -13,6 +13,7 @@ from typing import Any, Self
 
 import zmq
 
+from talkstick.storage.record_store import summary
 from talkstick_protocol import Event, History, SpeakerLabel, State, Timeline, commands, encode
 from talkstick_protocol.control import receive_command, send
 
@@ -28,6 +29,7 @@ class ScriptedRoom:
         self.meeting: str | None = "first"
         self.audio = "ok"
         self.facts: dict[str, Any] = {}  # further fields of `state`
+        self.on_call: set[str] = set()  # whose turns come from the far end, from now on
         self.at = 0.0
         self.timeline = Timeline()
         self.commands: list[commands.Command] = []
@@ -70,12 +72,12 @@ class ScriptedRoom:
         """Start a new meeting, with the microphone in order."""
         with self.lock:
             self.meeting, self.at, self.audio = uuid.uuid4().hex, 0.0, "ok"
-            self.timeline = Timeline()
+            self.timeline, self.on_call = Timeline(), set()
             self.send_state()
 
     @contextmanager
     def control(self, path: Path) -> Iterator[None]:
-        """A control socket that tells the status and the record, and notes all else in `commands`."""
+        """A control socket that answers questions from the timeline, and notes all else in `commands`."""
 
         def answer(command: commands.Command) -> commands.Reply:
             with self.lock:
@@ -85,6 +87,15 @@ class ScriptedRoom:
                     return commands.Status(state=state)
                 if isinstance(command, commands.Export):
                     return commands.Exported(record=self.timeline.record())
+                if isinstance(command, commands.ListPeople):
+                    return commands.People(people=())
+                if isinstance(command, commands.ListMeetings):
+                    last = (
+                        summary(self.timeline.meeting or "", self.timeline.record())
+                        if self.timeline.ended
+                        else None
+                    )
+                    return commands.Meetings(meetings=(last,) if last else (), last=last)
                 self.commands.append(command)
                 return commands.Done()
 
@@ -109,12 +120,17 @@ class ScriptedRoom:
         """These speak from now on, and the clock jumps on by `seconds`."""
         with self.lock:
             start, self.at = self.at, self.at + seconds
-            self.send(SpeakerLabel, start=start, speakers=speakers, confidence=1.0, lost=lost)
+            remote = [speaker for speaker in speakers if speaker in self.on_call]
+            self.send(SpeakerLabel, start=start, speakers=speakers, remote=remote, confidence=1.0, lost=lost)
 
     def send_state(self) -> None:
         with self.lock:
             now: dict[str, Any] = {"speakers": self.timeline.speakers, "roster": self.timeline.roster()}
-            now |= {"floor": self.timeline.floor, "started": self.timeline.started}
+            now |= {
+                "floor": self.timeline.floor,
+                "started": self.timeline.started,
+                "remote": self.timeline.remote,
+            }
             self.send(
                 State, audio=self.audio, seqs=dict(self._seqs), **self.facts, **(now if self.meeting else {})
             )

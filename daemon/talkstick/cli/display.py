@@ -68,7 +68,8 @@ def display(
     from talkstick.display.server import serve
 
     [feed] = feeds(settings, [connect] if connect else None, [key] if key else None)
-    access = Access(token, feed, Accounts(settings).admits, [settings.display_host, *settings.display_names])
+    names = [settings.display_host, *settings.display_names]
+    access = Access(token, feed, Accounts(settings).admits, names, settings.display_origins)
     relay = Relay(feed, ControlClient(settings.control_socket))
     with ExitStack() as cleanup:
 

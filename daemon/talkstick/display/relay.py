@@ -2,11 +2,12 @@
 
 import asyncio
 import json
-import threading
 import time
+from contextlib import suppress
 
-from talkstick_protocol import ControlClient, Feed, ProtocolError, RefusedError, Subscriber
+from talkstick_protocol import ControlClient, Event, Feed, Notice, ProtocolError, RefusedError, Subscriber
 
+from .events import EventStream
 from .view import RoomView
 
 TICK_SECONDS = 0.5  # A view goes out at least this often, so a page can tell that the server lives.
@@ -20,9 +21,9 @@ class Relay:
     def __init__(self, feed: Feed, control: ControlClient) -> None:
         self._subscriber = Subscriber(feed)
         self._control = control
-        self._instance: str | None = None
+        self._room = RoomView()
         self._controlled: str | None = None
-        self._stopping = threading.Event()
+        self.events = EventStream(self._room.snapshot)
         self.view: str | None = None
         """As JSON; None until the feed has had a moment to speak."""
         self.changed = asyncio.Event()
@@ -31,28 +32,29 @@ class Relay:
     @property
     def has_control(self) -> bool:
         """Whether the daemon on show was found behind the control socket."""
-        return self._instance is not None and self._controlled == self._instance
+        return self._room.instance is not None and self._controlled == self._room.instance
 
     async def run(self) -> None:
         """Follow the feed until cancelled."""
         checker = asyncio.create_task(self._look_for_control())
         try:
-            await asyncio.to_thread(self._follow, asyncio.get_running_loop())
+            with self._subscriber:
+                while True:
+                    self._publish(await self._next_batch())
         finally:
-            self._stopping.set()
             checker.cancel()
 
     async def control(self) -> ControlClient:
         """The client, once sure that it leads to the room on show and not to another on this machine."""
         state = await asyncio.to_thread(self._control.status)
-        if state.instance != self._instance:
+        if state.instance != self._room.instance:
             raise RefusedError("This display cannot control the room that it shows.")
         self._controlled = state.instance
         return self._control
 
     async def _look_for_control(self) -> None:
         while True:
-            if self._instance is None or self.has_control:
+            if self._room.instance is None or self.has_control:
                 await self.changed.wait()
                 continue
             try:
@@ -62,21 +64,22 @@ class Relay:
             else:
                 self._wake()
 
-    def _follow(self, loop: asyncio.AbstractEventLoop) -> None:
-        view = RoomView()
-        with self._subscriber as subscriber:
-            while not self._stopping.is_set():
-                item = subscriber.receive(TICK_SECONDS)
-                # One decision is often several events; the room should not see the steps between them.
-                batch_end = time.monotonic() + BATCH_SECONDS
-                while item is not None:
-                    view.apply(item)
-                    item = subscriber.receive(0) if time.monotonic() < batch_end else None
-                rendered = json.dumps(view.render(), separators=(",", ":"))
-                loop.call_soon_threadsafe(self._publish, rendered, view.instance)
+    async def _next_batch(self) -> list[Event | Notice]:
+        """One decision is often several events, and the room should not see the steps between them."""
+        batch: list[Event | Notice] = []
+        with suppress(TimeoutError):
+            async with asyncio.timeout(TICK_SECONDS):
+                batch.append(await self._subscriber.receive_async())
+        batch_end = time.monotonic() + BATCH_SECONDS
+        while time.monotonic() < batch_end and (item := self._subscriber.receive(0)) is not None:
+            batch.append(item)
+        return batch
 
-    def _publish(self, view: str, instance: str | None) -> None:
-        self.view, self._instance = view, instance
+    def _publish(self, batch: list[Event | Notice]) -> None:
+        for item in batch:
+            self._room.apply(item)
+        self.events.publish([item for item in batch if isinstance(item, Event)])
+        self.view = json.dumps(self._room.render(), separators=(",", ":"))
         self._wake()
 
     def _wake(self) -> None:

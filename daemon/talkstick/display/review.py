@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from talkstick_protocol import Record, RosterEntry
+from talkstick_protocol.events import Undoable
 
 LONGEST_GAP_SECONDS = 2.0  # A shorter pause does not end a turn, unless someone else takes over in it.
 
@@ -14,7 +15,7 @@ def with_shares(roster: Sequence[RosterEntry]) -> list[dict[str, Any]]:
     return [entry.model_dump() | {"share": entry.seconds / total if total else 0.0} for entry in roster]
 
 
-def review(record: Record) -> dict[str, Any]:
+def review(record: Record, undo: Undoable | None = None) -> dict[str, Any]:
     """Its roster, and its turns as people remember them: whole, and by one voice each, placed or not."""
     turns: list[dict[str, Any]] = []
     going: dict[str, dict[str, Any]] = {}
@@ -30,4 +31,5 @@ def review(record: Record) -> dict[str, Any]:
                 turns.append(going[speaker])
             going[speaker]["end"] = stretch.end
     facts = record.model_dump(mode="json", include={"started", "seconds", "ended"})
+    facts |= {"has_words": bool(record.captions), "undo": undo.model_dump() if undo else None}
     return facts | {"roster": with_shares(record.roster), "turns": turns}

@@ -6,13 +6,20 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from talkstick_protocol import ControlClient, ProtocolError, commands
+from talkstick_protocol import ControlClient, ProtocolError, RefusedError, commands
 
 from .failures import STOPPED, in_plain_words
 
 ASK_SECONDS = 0.25
 # A tablet that drops off the network closes no connection, so the page has to keep answering.
 QUIET_SECONDS = 3.0
+
+
+def check_name(control: ControlClient, command: commands.EnrollFromMicrophone) -> None:
+    """Refuse a name that the daemon would refuse as taken."""
+    taken = {person.name.casefold() for person in control.people()}
+    if command.name.casefold() in taken and not command.replace:
+        raise RefusedError("This name is taken.", reason="name_taken")
 
 
 async def take_sample(

@@ -1,9 +1,10 @@
-"""The server's side towards the browser: the page, its live views and its controls."""
+"""The server's side towards the browser: the page, its live views, and the events."""
 
 import asyncio
 import json
 import os
 import signal
+import time
 import zlib
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -13,39 +14,21 @@ from aiohttp import WSCloseCode, WSMsgType, web
 from pydantic import ValidationError
 
 from talkstick.errors import EndpointError
-from talkstick.formats.export import MEDIA_TYPES, Format, render
-from talkstick_protocol import ProtocolError, Record, UnreachableError, commands
-from talkstick_protocol.control import parse_command
+from talkstick_protocol import ProtocolError, RefusedError, UnreachableError
 from talkstick_protocol.errors import first_fault
 
-from .access import Access
-from .failures import NEEDS_LINK, in_plain_words
+from .access import EVENTS_PATH, Access
+from .controls import Controls
+from .failures import in_plain_words
 from .relay import Relay
-from .review import review
-from .sample import take_sample
+from .sockets import MAX_REQUEST_BYTES, greet
 
 PAGE = Path(__file__).parent / "page"
-MAX_REQUEST_BYTES = 4096
 MAX_VIEWERS = 100
-GREETING_SECONDS = 5.0
-HEARTBEAT_SECONDS = 20.0
 SHUTDOWN_SECONDS = 0.5
 NEEDS_TOKEN = 4401  # A WebSocket close code that the page knows.
 
-PAGE_COMMANDS = (
-    commands.Pause,
-    commands.Resume,
-    commands.EndMeeting,
-    commands.NameSpeaker,
-    commands.MergeSpeakers,
-    commands.AssignStretch,
-    commands.DeleteMeeting,
-    commands.StopSample,
-)
 HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-    ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
@@ -69,11 +52,9 @@ class Site:
                 web.get("/", self._index),
                 web.static("/page", PAGE),
                 web.get("/live", self._live),
-                web.post("/command", self._command),
-                web.get("/sample", self._sample),
-                web.get("/meetings", self._meetings),
-                web.get("/review", self._review),
-                web.get(f"/record.{{format:{'|'.join(Format)}}}", self._record),
+                web.get(EVENTS_PATH, self._events, allow_head=False),
+                web.options(EVENTS_PATH, self._preflight),
+                *Controls(relay, access).routes,
             ]
         )
 
@@ -85,31 +66,40 @@ class Site:
         except UnreachableError as error:
             raise web.HTTPServiceUnavailable(text=in_plain_words(error)) from error
         except ProtocolError as error:
-            raise web.HTTPBadRequest(text=in_plain_words(error)) from error
+            gone = isinstance(error, RefusedError) and error.reason == "gone"
+            raise (web.HTTPGone if gone else web.HTTPBadRequest)(text=in_plain_words(error)) from error
         except ValidationError as error:
             raise web.HTTPBadRequest(text=first_fault(error)) from error
 
-    async def _add_headers(self, _: web.Request, response: web.StreamResponse) -> None:
-        response.headers.update(HEADERS)
+    async def _add_headers(self, request: web.Request, response: web.StreamResponse) -> None:
+        response.headers.update(HEADERS | self._access.headers(request))
 
     async def _dismiss_viewers(self, _: web.Application) -> None:
         closing = asyncio.gather(*(viewer.close(code=WSCloseCode.GOING_AWAY) for viewer in self._viewers))
         with suppress(TimeoutError):
             await asyncio.wait_for(closing, SHUTDOWN_SECONDS)
 
-    async def _index(self, _: web.Request) -> web.FileResponse:
-        return web.FileResponse(PAGE / "index.html")
-
-    async def _greet(self, request: web.Request) -> tuple[web.WebSocketResponse, bool]:
-        """The page's first message is its token, or empty: a browser cannot put it in a header here."""
-        page = web.WebSocketResponse(
-            heartbeat=HEARTBEAT_SECONDS, max_msg_size=MAX_REQUEST_BYTES, compress=False
+    async def _index(self, request: web.Request) -> web.FileResponse:
+        match request.query.get("view"):
+            case None:
+                return web.FileResponse(PAGE / "index.html")
+            case "overlay":
+                return web.FileResponse(PAGE / "overlay.html")
+        raise web.HTTPNotFound(
+            text="There is no such view. Give view=overlay, or none for the room's screen."
         )
-        await page.prepare(request)
-        return page, self._access.is_owner(await _next_text(page))
+
+    async def _events(self, request: web.Request) -> web.StreamResponse:
+        self._access.require_reader(request)
+        return await self._relay.events.serve(request)
+
+    async def _preflight(self, _: web.Request) -> web.Response:
+        """A browser asks this before another site's `fetch` may send the token as a header."""
+        return web.Response(status=204, headers={"Access-Control-Allow-Headers": "Authorization"})
 
     async def _live(self, request: web.Request) -> web.WebSocketResponse:
-        viewer, owner = await self._greet(request)
+        viewer, token = await greet(request)
+        owner = self._access.is_owner(token)
         if not owner and not self._access.is_open_to(request):
             await viewer.close(code=NEEDS_TOKEN)
         elif len(self._viewers) >= MAX_VIEWERS:
@@ -128,70 +118,13 @@ class Site:
         while True:
             changed = self._relay.changed
             if view := self._relay.view:
-                controls = json.dumps(owner and self._relay.has_control)
-                rights = f'"owner":{json.dumps(owner)},"controls":{controls}'
-                await viewer.send_str(f'{{"version":{self._version},{rights},"view":{view}}}')
+                rights = {"owner": owner, "controls": owner and self._relay.has_control}
+                fields = json.dumps({"version": self._version, "clock": time.monotonic(), **rights})
+                # The view is encoded once for all pages.
+                await viewer.send_str(f'{fields.removesuffix("}")},"view":{view}}}')
                 if (await viewer.receive()).type is not WSMsgType.TEXT:
                     return
             await changed.wait()
-
-    def _require_owner(self, request: web.Request) -> None:
-        if not self._access.is_owner(request.headers.get("Authorization", "").removeprefix("Bearer ")):
-            raise web.HTTPForbidden(text=NEEDS_LINK)
-
-    async def _command(self, request: web.Request) -> web.Response:
-        self._require_owner(request)
-        command = parse_command(await request.read())
-        if not isinstance(command, PAGE_COMMANDS):
-            raise web.HTTPBadRequest(text=f"The page does not offer {command.command}.")
-        control = await self._relay.control()
-        return web.json_response((await asyncio.to_thread(control.done, command)).model_dump())
-
-    async def _sample(self, request: web.Request) -> web.WebSocketResponse:
-        page, owner = await self._greet(request)
-        with suppress(ConnectionError):
-            try:
-                if not owner:
-                    raise ProtocolError(NEEDS_LINK)
-                command = parse_command(await _next_text(page))
-                if not isinstance(command, commands.EnrollFromMicrophone):
-                    raise ProtocolError(f"{command.command} gives no sample.")
-                await take_sample(page, await self._relay.control(), command)
-            except ProtocolError as error:
-                await page.send_json({"failure": in_plain_words(error)})
-        return page
-
-    async def _meetings(self, request: web.Request) -> web.Response:
-        self._require_owner(request)
-        limit = commands.ListMeetings.model_validate({"limit": request.query.get("limit")}).limit
-        control = await self._relay.control()
-        return web.json_response((await asyncio.to_thread(control.listing, limit)).model_dump(mode="json"))
-
-    async def _export(self, request: web.Request) -> Record:
-        self._require_owner(request)
-        control = await self._relay.control()
-        return await asyncio.to_thread(control.export, request.query.get("meeting"))
-
-    async def _review(self, request: web.Request) -> web.Response:
-        return web.json_response(await asyncio.to_thread(review, await self._export(request)))
-
-    async def _record(self, request: web.Request) -> web.Response:
-        form, record = Format(request.match_info["format"]), await self._export(request)
-        when = f"-{record.started.astimezone():%Y-%m-%d-%H%M}" if record.started else ""
-        return web.Response(
-            text=await asyncio.to_thread(render, record, form),
-            content_type=MEDIA_TYPES[form],
-            headers={"Content-Disposition": f'attachment; filename="meeting{when}.{form}"'},
-        )
-
-
-async def _next_text(page: web.WebSocketResponse) -> str:
-    """The page's next message; empty if it sends no text in time."""
-    with suppress(TimeoutError):
-        message = await asyncio.wait_for(page.receive(), GREETING_SECONDS)
-        if message.type is WSMsgType.TEXT:
-            return str(message.data)
-    return ""
 
 
 def serve(relay: Relay, access: Access, host: str, port: int, ready: Callable[[int], None]) -> None:

@@ -128,7 +128,7 @@ function drawRows() {
     JSON.stringify([
       meeting.roster.map(({ speaker, name, remote, seconds }) => [speaker, name, remote, clock(seconds).length > 5]),
       recent.slice(0, rows.size).map((entry) => rows.has(entry.speaker)).includes(false),
-      [innerWidth, innerHeight, ...["main", "#below", "footer"].map((part) => document.querySelector(part).offsetHeight)],
+      [innerWidth, innerHeight, ...["main", "#below", "#captions", "footer"].map((part) => document.querySelector(part).offsetHeight)],
     ]);
   if (state() !== layout) {
     arrange(recent.slice(0, MOST_ROWS));

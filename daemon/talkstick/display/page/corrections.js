@@ -1,63 +1,61 @@
-// Naming, merging, and giving a stretch to someone else, in the meeting in progress or in a kept record.
-// A `subject` is that meeting: { id, roster, ended, refresh? }, as it was at the tap.
+// Naming, merging, giving a stretch to someone else, and undoing, in the meeting in progress or in a kept record.
 
-import { attempt, showError, field, onSubmit, open } from "./dialogs.js";
+import { attempt, field, onSubmit, open, showError } from "./dialogs.js";
 import { $, repeat, setText } from "./dom.js";
 import { openEnrolment } from "./enrolment.js";
 import { clock, moment, readMoment, timeOfDay } from "./figures.js";
-import { command, review } from "./link.js";
-import { UNKNOWN, displayName, drawSpeakerRow } from "./speakers.js";
+import { review } from "./link.js";
+import { displayName, drawSpeakerRow } from "./speakers.js";
+import { asSeen, correct, latest, watch } from "./subjects.js";
 
 const NEW_SPEAKER = "new";
 
-const underWay = new Map(); // meeting and speaker -> their last correction that has no answer yet
-const distinct = new Set(); // Namesakes who were said to be two people.
+const merge = (subject, source, into) =>
+  correct(subject, [source, into], { command: "meeting.merge", source: source.speaker, into: into.speaker });
 
-/** Corrections to one speaker arrive in the order in which they were made. */
-function correct(subject, speaker, fields) {
-  const key = `${subject.id} ${speaker}`;
-  const send = () => command({ ...fields, meeting: subject.id });
-  const sent = underWay.get(key)?.then(send, send) ?? send();
-  underWay.set(key, sent);
-  return sent.finally(() => {
-    if (underWay.get(key) === sent) underWay.delete(key);
-    subject.refresh?.();
-  });
-}
-
-const merge = (subject, source, into) => correct(subject, source, { command: "meeting.merge", source, into });
-const pairKey = (subject, pair) => `${subject.id} ${pair.map((entry) => `${entry.speaker} ${entry.name}`).sort()}`;
+const sameName = (one, other) => one.name?.toLowerCase() === other.name?.toLowerCase();
+const areDistinct = (one, other) => one.distinct_from.includes(other.speaker);
 
 /** Two on the roster with one name, of whom nobody has said that they are two people. */
-export function namesakes(subject) {
-  const named = subject.roster.filter((entry) => entry.name);
+function namesakes(roster) {
+  const named = roster.filter((entry) => entry.name);
   for (const [index, later] of named.entries()) {
-    const same = named.slice(0, index).filter((entry) => entry.name.toLowerCase() === later.name.toLowerCase());
-    const earlier = same.find((entry) => !distinct.has(pairKey(subject, [entry, later])));
+    const earlier = named.slice(0, index).find((entry) => sameName(entry, later) && !areDistinct(entry, later));
     if (earlier) return [earlier, later];
   }
   return null;
 }
 
-/** Have this button ask about the subject's namesakes, if it has any. */
-export function offerMerge(button, subject) {
-  const pair = subject && namesakes(subject);
-  button.hidden = !pair;
-  setText(button.querySelector("bdi"), pair?.[0].name ?? "");
-  button.onclick = () => askIfOne(subject, pair);
+/** Show the buttons in `place` that ask about this meeting's namesakes and undo its latest correction. */
+export function offerCorrections(place, meeting) {
+  const [ask, undo] = [".namesake", ".undo"].map((button) => place.querySelector(button));
+  const pair = meeting && namesakes(meeting.roster);
+  ask.hidden = !pair;
+  setText(ask.querySelector("bdi"), pair?.[0].name ?? "");
+  ask.onclick = () => askIfOne(asSeen(meeting), pair);
+  undo.hidden = !meeting?.undo;
+  setText(undo, meeting?.undo?.kind === "merge" ? "Undo the merge…" : "Undo the moved turn…");
+  undo.onclick = () => openUndo(asSeen(meeting));
 }
 
 function askIfOne(subject, pair) {
   setText($("namesakes").querySelector("h2 bdi"), pair[0].name);
   repeat($("pair"), "entry", pair, (row, entry) => drawSpeakerRow(row, { ...entry, name: null }));
-  $("same").onclick = () =>
-    attempt("namesakes", merge(subject, pair[1].speaker, pair[0].speaker), { lost: "The two were not merged." });
-  $("different").onclick = () => {
-    distinct.add(pairKey(subject, pair));
-    $("namesakes").close();
-    subject.refresh?.();
-  };
+  const distinguish = { command: "meeting.distinguish", speakers: pair.map((entry) => entry.speaker) };
+  $("same").onclick = () => attempt("namesakes", merge(subject, pair[1], pair[0]), { lost: "The two were not merged." });
+  $("different").onclick = () => attempt("namesakes", correct(subject, pair, distinguish), { lost: "The answer was not saved." });
   open("namesakes");
+  watch("namesakes", subject, pair, ({ roster }) =>
+    roster.some((entry) => entry.speaker === pair[0].speaker && areDistinct(entry, pair[1])) ? "Someone has said that they are two people." : "",
+  );
+}
+
+function openUndo(subject) {
+  const { id, description } = subject.undo;
+  setText($("undone"), `${description}.`);
+  takeBack = () => attempt("undoing", correct(subject, [], { command: "meeting.undo", correction: id }), { lost: "Nothing was undone." });
+  open("undoing");
+  watch("undoing", subject, [], ({ undo }) => (undo?.id === id ? "" : "This is no longer the latest correction."));
 }
 
 function choices(select, options) {
@@ -69,20 +67,22 @@ function others(roster, speaker) {
   return [["", "Choose…"], ...roster.filter((e) => e.speaker !== speaker).map((e) => [e.speaker, label(e)])];
 }
 
-let save, join, assign; // What each dialog's form does, for its latest opening.
+let save, join, assign, takeBack; // What each dialog's form does, for its latest opening.
 
-export function openSpeaker(subject, entry) {
-  const { speaker } = entry;
-  const typed = () => field("naming", "person").value.trim();
+export function openSpeaker(meeting, entry) {
+  const [subject, { speaker }] = [asSeen(meeting), entry];
+  // Spelt as the daemon will store it.
+  const typed = () => field("naming", "person").value.normalize("NFC").trim().replace(/\s+/g, " ");
   save = (name = typed(), next = null) => {
     const then = (done) => {
       $("naming").close();
-      const namesake = subject.roster.find((other) => done.namesakes.includes(other.speaker));
+      const { roster } = latest(subject) ?? subject;
+      const namesake = roster.find((other) => done.namesakes.includes(other.speaker) && sameName(other, { name }));
       if (next) next();
-      else if (namesake) askIfOne(subject, [{ ...namesake, name }, { ...entry, name }]);
+      else if (namesake) askIfOne(subject, [namesake, { ...entry, name }]);
     };
     const lost = name ? `The name “${name}” was not saved.` : "The name was not removed.";
-    attempt("naming", correct(subject, speaker, { command: "meeting.name", speaker, name }), { then, lost });
+    attempt("naming", correct(subject, [entry], { command: "meeting.name", speaker, name }), { then, lost });
   };
   // Whatever is done next, a name that was just typed is saved first.
   const saving = (next) => () => {
@@ -94,7 +94,7 @@ export function openSpeaker(subject, entry) {
   $("unname").onclick = () => save(null);
   $("remember").onclick = saving(({ name }) => openEnrolment(name ?? ""));
   $("merge").onclick = saving((named) => openMerge(subject, named));
-  $("reassign").onclick = saving(() => openStretch(subject, speaker));
+  $("reassign").onclick = saving((named) => openStretch(subject, named));
 
   setText($("naming-title"), `Who is ${displayName({ speaker })}?`);
   field("naming", "person").value = entry.name ?? "";
@@ -102,25 +102,32 @@ export function openSpeaker(subject, entry) {
   $("remember").hidden = subject.ended || entry.remote;
   $("merge").hidden = subject.roster.length < 2;
   open("naming");
+  watch("naming", subject, [entry]);
 }
 
 function openMerge(subject, entry) {
   setText($("merging").querySelector("label bdi"), displayName(entry));
-  choices(field("merging", "into"), others(subject.roster, entry.speaker));
-  join = () =>
-    attempt("merging", merge(subject, entry.speaker, field("merging", "into").value), { lost: "The two were not merged." });
+  const { roster } = latest(subject) ?? subject;
+  choices(field("merging", "into"), others(roster, entry.speaker));
+  join = () => {
+    const into = roster.find(({ speaker }) => speaker === field("merging", "into").value);
+    attempt("merging", merge(subject, entry, into), { lost: "The two were not merged." });
+  };
   open("merging");
+  watch("merging", subject, [entry]);
 }
 
-/** Offer the turns of `speaker`, or everyone's. */
-export function openStretch(subject, speaker = null) {
+/** Offer the turns of the speaker in `entry`, or everyone's. */
+export function openStretch(meeting, entry = null) {
+  const [subject, speaker] = [asSeen(meeting), entry?.speaker];
   const [list, from, to, receiver] = ["turn", "from", "to", "receiver"].map((name) => field("assigning", name));
   for (const select of [list, receiver]) choices(select, []);
   from.value = to.value = "";
   open("assigning");
+  watch("assigning", subject, entry ? [entry] : []);
   attempt("assigning", review(subject.id), { then: (record) => {
     const turns = record.turns.filter((turn) => !speaker || turn.speaker === speaker).reverse();
-    const names = new Map(record.roster.map((entry) => [entry.speaker, displayName(entry)]));
+    const names = new Map(record.roster.map((each) => [each.speaker, displayName(each)]));
     const label = ({ start, end, speaker }) =>
       [`${clock(start)}–${clock(Math.ceil(end))}`, names.get(speaker) ?? displayName({ speaker }), timeOfDay(record.started, start)].join(" · ");
     choices(list, [...turns.map((turn, index) => [index, label(turn)]), ["", "Another stretch, whoever has it"]]);
@@ -139,7 +146,8 @@ export function openStretch(subject, speaker = null) {
       if (end <= start) return showError("assigning", "The stretch must end after it begins.");
       const source = turn?.speaker ?? null;
       const fields = { command: "meeting.assign", start, end, speaker: receiver.value, source };
-      attempt("assigning", correct(subject, source ?? UNKNOWN, fields), { lost: "The stretch was not moved." });
+      const involved = [source, receiver.value].flatMap((id) => record.roster.filter((each) => each.speaker === id));
+      attempt("assigning", correct(subject, involved, fields), { lost: "The stretch was not moved." });
     };
   } });
 }
@@ -148,4 +156,5 @@ export function startCorrections() {
   onSubmit("naming", () => save());
   onSubmit("merging", () => join());
   onSubmit("assigning", () => assign());
+  onSubmit("undoing", () => takeBack());
 }

@@ -2,7 +2,7 @@
 
 import { attempt, field, onSubmit, open, report } from "./dialogs.js";
 import { $, setText } from "./dom.js";
-import { command, giveSample } from "./link.js";
+import { checkSample, command, giveSample } from "./link.js";
 import { isOpen } from "./status.js";
 
 const COUNTDOWN_SECONDS = 3;
@@ -23,9 +23,14 @@ export function openEnrolment(name) {
 
 async function record(fields, signal) {
   const stopped = new Promise((resolve) => signal.addEventListener("abort", resolve));
+  const unlessStopped = async (work) => {
+    await Promise.race([work, stopped]);
+    if (signal.aborted) throw new Error("Stopped. Nothing was recorded.");
+  };
+  await unlessStopped(checkSample(fields));
   for (let left = COUNTDOWN_SECONDS; left > 0; left--) {
     setText($("progress"), `Starting in ${left}…`);
-    if (await Promise.race([sleep(1000), stopped])) throw new Error("Stopped. Nothing was recorded.");
+    await unlessStopped(sleep(1000));
   }
   let left = RECORDING_SECONDS;
   const count = () => setText($("progress"), left > 0 ? `Recording. Keep talking: ${left--}` : "One moment…");

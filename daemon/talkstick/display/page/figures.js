@@ -16,10 +16,11 @@ export function duration(seconds) {
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
-/** How the talk is shared between the two sides of a call; empty if nobody is on one. */
+/** How the talk is shared between the two sides of a call; empty if none came over one. */
 export function sides(roster) {
-  if (!roster.some((entry) => entry.remote)) return "";
-  const call = Math.round(100 * roster.reduce((sum, entry) => sum + (entry.remote ? entry.share : 0), 0));
+  const total = (field) => roster.reduce((sum, entry) => sum + entry[field], 0);
+  if (!total("remote_seconds")) return "";
+  const call = Math.round((100 * total("remote_seconds")) / total("seconds"));
   return `Room ${100 - call}% · Call ${call}%`;
 }
 

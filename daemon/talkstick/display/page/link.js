@@ -1,5 +1,7 @@
 // The page's link to the server: the token, the live views and the commands.
 
+import { store, stored } from "./storage.js";
+
 const RETRY_MS = 400;
 const QUIET_MS = 2500; // The server sends a view twice a second.
 const NEEDS_TOKEN = 4401;
@@ -7,7 +9,8 @@ const ANSWER_MS = 30_000;
 const SAMPLE_QUIET_MS = 3000; // After this long without the page, the server gives a sample up.
 const NO_ANSWER = "The room’s computer does not answer.";
 
-let token = localStorage.getItem("token") ?? "";
+let token = stored("token") ?? "";
+let shownClock = null; // The server's time in the latest view. By it, the server knows a command that comes too late.
 let offered = null; // A link's token. It may be an old one, so it replaces `token` only once it has worked.
 
 const socketTo = (path) => new WebSocket(new URL(path, location.href).href.replace(/^http/, "ws"));
@@ -17,20 +20,29 @@ function takeToken() {
   const given = new URLSearchParams(location.hash.slice(1)).get("token");
   if (!given) return false;
   offered = given;
-  history.replaceState(null, "", location.pathname + location.search);
+  // A frame has no address bar, and may have no storage from which to take the token after a reload.
+  if (window === top) history.replaceState(null, "", location.pathname + location.search);
   return true;
 }
 
 /** Call `show` with each message, and with a made-up one whenever the server is gone. Never gives up. */
 export function follow(show) {
   let socket, timer, version;
+  let owner = false;
+
+  // Loading anew leaves nothing of the records that the token had opened.
+  function deliver(message) {
+    if (owner && message.owner === false) return location.reload();
+    owner = message.owner ?? owner;
+    show(message);
+  }
 
   function drop(status) {
     socket.onopen = socket.onmessage = socket.onclose = null;
     socket.close();
     clearTimeout(timer);
     timer = setTimeout(connect, RETRY_MS);
-    if (status) show({ controls: false, view: { status, meeting: null } });
+    if (status) deliver({ owner: status === "locked" ? false : undefined, controls: false, view: { status, meeting: null } });
   }
 
   function expectMore() {
@@ -53,11 +65,12 @@ export function follow(show) {
       if (offered) {
         if (!message.owner) return fallBack();
         [token, offered] = [offered, null];
-        localStorage.setItem("token", token);
+        store("token", token);
       }
       // Nobody is there to reload a wall screen after an upgrade.
       if ((version ??= message.version) !== message.version) return location.reload();
-      show(message);
+      shownClock = message.clock;
+      deliver(message);
       socket.send("next");
     };
     expectMore();
@@ -69,7 +82,7 @@ export function follow(show) {
 }
 
 async function ask(path, options) {
-  const headers = { Authorization: `Bearer ${token}` };
+  const headers = { Authorization: `Bearer ${token}`, "X-Seen-At": shownClock };
   let response, body;
   try {
     response = await fetch(path, { ...options, headers, signal: AbortSignal.timeout(ANSWER_MS) });
@@ -77,18 +90,20 @@ async function ask(path, options) {
   } catch {
     throw new Error(NO_ANSWER);
   }
-  if (!response.ok) throw new Error(await body.text());
+  if (!response.ok) throw Object.assign(new Error(await body.text()), { status: response.status });
   return { headers: response.headers, body };
 }
 
 const askForJson = async (path, options) => JSON.parse(await (await ask(path, options)).body.text());
 
 export const command = (fields) => askForJson("command", { method: "POST", body: JSON.stringify(fields) });
+const sampleCommand = (fields) => JSON.stringify({ command: "enroll.microphone", ...fields });
+export const checkSample = (fields) => ask("sample", { method: "POST", body: sampleCommand(fields) });
 export const meetings = (limit) => askForJson(`meetings?limit=${limit}`);
 export const review = (meeting) => askForJson(`review?${new URLSearchParams({ meeting })}`);
 
-export async function download(meeting, format) {
-  const { headers, body } = await ask(`record.${format}?${new URLSearchParams({ meeting })}`);
+export async function download(meeting, file) {
+  const { headers, body } = await ask(`${file}?${new URLSearchParams({ meeting })}`);
   const anchor = document.createElement("a");
   anchor.download = headers.get("Content-Disposition").split('"')[1];
   anchor.href = URL.createObjectURL(body);
@@ -118,7 +133,7 @@ export function giveSample(fields, signal) {
     socket.onopen = () => {
       began = answered = performance.now();
       socket.send(token);
-      socket.send(JSON.stringify({ command: "enroll.microphone", ...fields }));
+      socket.send(sampleCommand(fields));
       wait();
     };
     socket.onmessage = ({ data }) => {

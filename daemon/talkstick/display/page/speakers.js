@@ -11,6 +11,9 @@ const letters = new Intl.Segmenter();
 
 export const UNKNOWN = "unknown";
 
+/** Whether a voice that has no speaker yet is heard, and `floor` is not. It must not seem to be theirs. */
+export const isUnplaced = (speakers, floor) => speakers.includes(UNKNOWN) && !speakers.includes(floor);
+
 export function displayName({ speaker, name }) {
   return name ?? (speaker === UNKNOWN ? "Someone" : `Speaker ${speaker}`);
 }
@@ -36,7 +39,7 @@ export function drawSpeaker(element, entry) {
   setText(element.querySelector(".badge"), initial(entry));
   setText(element.querySelector("bdi"), displayName(entry));
   element.classList.toggle("long", displayName(entry).length > LONG_NAME_CHARACTERS);
-  element.querySelector(".remote").hidden = !entry.remote;
+  element.querySelector(".remote")?.toggleAttribute("hidden", !entry.remote);
 }
 
 /** The same, with their talk time and share. */

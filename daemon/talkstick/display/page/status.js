@@ -25,7 +25,13 @@ export const STATUS = {
 /** Whether an input in this state is being listened to. */
 export const isOpen = (audio) => audio === "ok" || audio === "silent";
 
-export function drawStatus({ status, room, call, sample }, controls) {
+/** The meeting, if someone can be heard in it. The call goes on while the room's microphone is muted or missing. */
+export const heardMeeting = ({ status, call, meeting }) => (status === "ok" || isOpen(call) ? meeting : null);
+
+/** Whether the view tells what the room is doing. */
+export const hasFeed = ({ status }) => !["connecting", "nofeed", "locked", "stopping"].includes(status);
+
+export function drawStatus({ status, room, call, sample, captions }, controls) {
   setAttribute(document.body, "data-status", status);
   const both = status === "ok" && isOpen(call);
   setText($("status"), both ? "Listening to the room and the call" : STATUS[status][0]);
@@ -34,6 +40,9 @@ export function drawStatus({ status, room, call, sample }, controls) {
   $("call").hidden = both || !call || call === "paused";
   $("call").classList.toggle("lost", !isOpen(call));
   setText($("call"), isOpen(call) ? "Listening to the call" : "The call cannot be heard");
+
+  $("writing").hidden = !captions;
+  setText($("writing"), status === "paused" ? "Captions are on" : "Words are written down");
 
   $("sample").hidden = !sample;
   $("stop").hidden = !controls;

@@ -6,7 +6,11 @@
   const asked = new URLSearchParams(location.search).get("theme");
   // A tap holds for the address at which it was made, so a kiosk that is set up anew obeys.
   const key = asked ? `theme instead of ${asked}` : "theme";
-  let chosen = localStorage.getItem(key) ?? asked;
+  let storage = null;
+  try {
+    storage = localStorage;
+  } catch {} // Another site's frame may have none.
+  let chosen = storage?.getItem(key) ?? asked;
 
   const apply = () => {
     root.dataset.theme = ["light", "dark"].includes(chosen) ? chosen : system.matches ? "dark" : "light";
@@ -16,7 +20,7 @@
   addEventListener("click", (event) => {
     if (event.target.id !== "theme") return;
     chosen = root.dataset.theme === "dark" ? "light" : "dark";
-    localStorage.setItem(key, chosen);
+    storage?.setItem(key, chosen);
     apply();
   });
 }
