@@ -15,6 +15,7 @@ import pytest
 from talkstick.errors import ModelError
 from talkstick.models import adapter
 from talkstick.models.fetch import NETWORKS, fetch
+from talkstick.words.fetching import MOONSHINE
 from tests.support.daemon import free_port
 
 SEGMENTATION, VOICE = NETWORKS
@@ -113,6 +114,17 @@ def test_both_come_from_their_pinned_revisions_anonymously_and_once(home, hub, f
     hub.requests.clear()
     assert run_fetch(home, hub, "whole", "whole").returncode == 0
     assert hub.requests == []
+
+
+def test_the_recogniser_comes_only_when_asked_for_and_a_wrong_file_is_refused(home, hub, folder):
+    hub.manners = {address(each): "whole" for each in MOONSHINE}
+    assert "moonshine" not in only_line(home.run("models", "fetch"))
+    line = only_line(home.run("models", "fetch", "--captions"))
+    assert "moonshine/decoder.onnx and moonshine/tokenizer.json: what arrived has the wrong hash" in line
+    assert contents(folder / "moonshine") == {}
+    line = only_line(home.run("models", "fetch", "--recogniser", "whisper:base"))
+    assert "whisper:base: the hub answered 403" in line
+    assert [path.name for path in folder.iterdir()] == ["moonshine"]
 
 
 def test_a_refusal_costs_only_that_network_and_a_damaged_file_is_set_aside(home, hub, folder):

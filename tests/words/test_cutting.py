@@ -179,3 +179,13 @@ def test_a_meeting_that_begins_with_speech_and_ends_in_it_has_all_its_words_befo
 def test_silence_costs_the_recogniser_nothing():
     reader = Reader()
     assert captions(hear(quiet(20), [], recogniser=reader)[1]) == reader.lengths == []
+
+
+def test_once_captions_are_closed_the_words_so_far_are_final_and_no_more_follow():
+    sound = quiet(10)
+    say(sound, 1, range(1, 21))
+    live = diarizer(labels((1, "1")))
+    live.feed(sound[: 5 * RATE])
+    assert [result.result().text for result in live.close_captions()] == [text(range(1, 11))]
+    live.feed(sound[5 * RATE :]), live.finish()
+    assert [(line.text, line.final) for line in live.timeline.captions()] == [(text(range(1, 11)), True)]

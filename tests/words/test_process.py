@@ -62,7 +62,7 @@ def test_after_a_crash_an_error_a_hang_or_a_kill_only_that_utterance_is_missed(s
     recognition = start()
     assert outcome(recognition, FINE) == "heard"
     child = psutil.Process(recognition._child.pid)
-    assert child.nice() == min(19, psutil.Process().nice() + 10)
+    assert child.nice() == min(19, psutil.Process().nice() + 5)
     child.terminate()  # as systemd does to all of a unit's processes, while the daemon ends its meeting
     assert outcome(recognition, FINE) == "heard"
     assert child.is_running()

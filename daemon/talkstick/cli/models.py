@@ -152,7 +152,7 @@ def _recogniser_row(folder: Path, name: str) -> tuple[tuple[str, str, str, str],
     origin = (f"Whisper, {location.hub_name}" if location.hub_name else "your own files", "-")
     if name == recognisers.MOONSHINE:
         origin = f"{pinned.title}, {pinned.repository}", pinned.licence
-    if location.fetchable and not os.path.lexists(location.folder):
+    if location.fetchable and not any(os.path.lexists(location.folder / file) for file in location.files):
         return (name, "not fetched", *origin), None
     if problem := fetching.problem_with(folder, name):
         return (name, "refused", "-", "-"), problem

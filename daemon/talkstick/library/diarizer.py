@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from datetime import datetime, timedelta
 from os import PathLike
@@ -32,7 +33,7 @@ from talkstick.models.adapter import Models
 from talkstick.words import recognisers
 from talkstick.words.captioner import STEP_SAMPLES, Captioner
 from talkstick.words.cutting import LIVE, OFFLINE
-from talkstick.words.interface import Recogniser
+from talkstick.words.interface import Recogniser, Words
 from talkstick.words.recognition import Inline, Recognition, Threaded
 from talkstick_protocol import Event
 from talkstick_protocol.commands import clean_name
@@ -167,6 +168,10 @@ class Diarizer:
         if captioner and self.meeting:
             events += captioner.finish(self.meeting)
         return events + (self.meeting.end(reason) if self.meeting else [])
+
+    def close_captions(self) -> list[Future[Words]]:
+        """For the daemon: write down no more, and return what `finish` would otherwise wait for."""
+        return self._captioner.close(self.meeting) if self._captioner and self.meeting else []
 
     def recognise(self, people: Mapping[str, Voiceprint]) -> None:
         """Replace the enrolled people."""

@@ -7,6 +7,7 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from datetime import UTC, datetime, timedelta
 
 from talkstick.engine.interface import SAMPLE_RATE, Engine, Floats, Voiceprint
@@ -14,6 +15,7 @@ from talkstick.library.diarizer import Diarizer
 from talkstick.meetings.meeting import Meeting, Stamper
 from talkstick.settings import Settings
 from talkstick.storage.journal import Journal, Update
+from talkstick.words.interface import Words
 from talkstick.words.recognition import Recognition
 from talkstick_protocol import Event, State
 
@@ -110,6 +112,10 @@ class Room:
             {each: voice for each, voice in self._people.items() if each.casefold() != name.casefold()}
         )
         return self.correct(lambda meeting: meeting.forget(name))
+
+    def close_captions(self) -> list[Future[Words]]:
+        """The meeting is about to be ended. Returns its last words, for another thread to wait for."""
+        return self._live.close_captions()
 
     def end_meeting(self, reason: str) -> list[Event]:
         """End the meeting, if there is one, and forget its voices along with the engine that knew them."""

@@ -1,5 +1,6 @@
 """The worker thread. It alone touches the engine and the event port; other threads hand it tasks."""
 
+import concurrent.futures
 import math
 import os
 import queue
@@ -20,10 +21,12 @@ from talkstick.service.recording import PAUSED, Recording
 from talkstick.service.room import Room
 from talkstick.service.sources import CLOSED, Condition, Source
 from talkstick.transport.publisher import Publisher
+from talkstick.words.interface import Words
 from talkstick_protocol import Event, MeetingEnd, MeetingStart, State, Timing
 
 STATE_SECONDS = 1.0
 TASK_SECONDS = 8.0
+LAST_WORDS_SECONDS = 4.0
 DROP_REPORT_SECONDS = 60.0
 # Whoever has given a sample finishes their sentence, which starts no meeting and gets no caption.
 AFTER_SAMPLE_SECONDS = 2.0
@@ -90,6 +93,15 @@ class Worker:
         """From another thread: have the worker run `task`."""
         self._tasks.put(task)
         self._bell.ring()
+
+    def await_last_words(self, prefix: str) -> None:
+        """From another thread, before it ends the meeting with this id prefix. Labels go on meanwhile."""
+
+        def close() -> list[Future[Words]]:
+            meeting = self.room.meeting
+            return self.room.close_captions() if meeting and meeting.id.startswith(prefix) else []
+
+        concurrent.futures.wait(self.call(close), LAST_WORDS_SECONDS)
 
     def listen(self, listening: bool) -> None:
         """From another thread. Without this, nothing is heard even if the device is slow to close."""

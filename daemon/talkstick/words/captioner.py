@@ -20,6 +20,8 @@ STEP_SAMPLES = SAMPLE_RATE // 10
 # Each interim caption hears its utterance again from the start, so this sets their cost.
 INTERIM_SECONDS = 1.8
 FIRST_INTERIM_SECONDS = 1.2
+# It ends at the quietest moment this far back, since half a word can send the decoder into a loop.
+INTERIM_BACK_SECONDS = (0.35, 0.08)
 # Within this time after the sound stops, the diarizer has closed every turn and the cutter has seen it.
 SETTLING_SECONDS = 5.0
 
@@ -54,6 +56,7 @@ class Captioner:
         self.settling_samples = round((pace.delay_seconds + SETTLING_SECONDS) * SAMPLE_RATE)
         self._cutter: Cutter | None = None
         self._origin = 0.0
+        self._closed = False
         self._off_record_until = 0
         self._open: dict[int, _Line] = {}  # by stream
         self._jobs: list[_Job] = []
@@ -89,16 +92,24 @@ class Captioner:
             events += self._publish(meeting, self._jobs.pop(0))
         return events
 
-    def finish(self, meeting: Meeting) -> list[Event]:
-        """Every caption that is still open becomes final."""
+    def close(self, meeting: Meeting) -> list[Future[Words]]:
+        """Cut the last utterances. Returns the results that are still to come, for the caller to wait for."""
         self._cut(meeting, last=True)
+        self._closed = True
+        return [job.result for job in self._jobs]
+
+    def finish(self, meeting: Meeting) -> list[Event]:
+        """Every caption that is still open becomes final. After `close`, this does not wait."""
+        if not self._closed:
+            concurrent.futures.wait(self.close(meeting), self._recognition.patience_seconds)
         jobs, self._jobs = self._jobs, []
-        concurrent.futures.wait([job.result for job in jobs], self._recognition.patience_seconds)
         for job in jobs:
             job.result.cancel()
         return [event for job in jobs for event in self._publish(meeting, job)]
 
     def _cut(self, meeting: Meeting, *, last: bool) -> None:
+        if self._closed:
+            return
         if self._cutter is None:
             self._cutter, self._origin = Cutter(meeting.timeline, self._quietest, self._pace), meeting.origin
         before, self._open = self._open, {}
@@ -124,6 +135,9 @@ class Captioner:
         utterance = line.utterance
         span = [self._position(moment) for moment in utterance.heard]
         stream = utterance.stream
+        if not utterance.final:
+            earliest, latest = (span[1] - round(back * SAMPLE_RATE) for back in INTERIM_BACK_SECONDS)
+            span[1] = self._sound.quietest(stream, earliest, latest)
         # A seat's microphone also hears the loudspeaker, and only the room's mix is free of its echo.
         if stream > ROOM and far_end_playing(self._sound.read(FAR_END, *span)):
             stream = ROOM

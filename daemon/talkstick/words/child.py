@@ -12,7 +12,7 @@ from pathlib import Path
 
 from talkstick.errors import TalkstickError
 
-NICENESS = 10
+NICENESS = 5  # Well below the daemon, and not starved by a video call on the same PC.
 
 
 def main(models: str, name: str, language: str) -> None:

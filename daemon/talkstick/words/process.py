@@ -51,7 +51,7 @@ class _ChildError(Exception):
 class Supervised(Recognition):
     """`run` is a thread of its own, and the only one that waits for the child."""
 
-    patience_seconds = 1.5
+    patience_seconds = 2.0
 
     def __init__(self, models: Path, name: str, language: str | None) -> None:
         self._command = [
