@@ -12,8 +12,10 @@ import platformdirs
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
+from talkstick.audio.address import Address, looks_like_url
 from talkstick.audio.channels import SPEAKERS, far_channel, parse_channels
 from talkstick.audio.raw import Raw
+from talkstick.engine.geometry import Geometry
 from talkstick.engine.interface import Method
 from talkstick.errors import SettingsError
 from talkstick_protocol import DEFAULT_ENDPOINT
@@ -40,12 +42,17 @@ def _channels(value: object) -> tuple[int, ...] | None:
     return None if value in (None, "all") else parse_channels(value)
 
 
+def _device(value: str | None) -> str | None:
+    address = Address.of(value)
+    return os.path.expanduser(address.target) if address and address.kind == "sdp" else value  # noqa: PTH111
+
+
 def _far_end(value: str | None) -> str | None:
     """In one spelling. "off" lets a flag or a variable undo the file's setting."""
     text = (value or "").strip()
     if channel := far_channel(text):
         return f"channel:{channel}"
-    return {"": None, "off": None, SPEAKERS: SPEAKERS}.get(text.casefold(), text)
+    return {"": None, "off": None, SPEAKERS: SPEAKERS}.get(text.casefold(), _device(text))
 
 
 def _unless_off(value: str | None) -> str | None:
@@ -56,6 +63,12 @@ def _unless_off(value: str | None) -> str | None:
 
 def _raw(value: str | None) -> str | None:
     return str(Raw.parse(text)) if (text := _unless_off(value)) else None
+
+
+def _geometry(value: str | None) -> str | None:
+    if text := _unless_off(value):
+        Geometry.parse(text)
+    return text
 
 
 def _recogniser(value: str) -> str:
@@ -91,11 +104,11 @@ class Settings(BaseSettings):
     )
 
     room: str = Field(default_factory=socket.gethostname, min_length=1, max_length=100)
-    device: str | None = Field(default=None, min_length=1)
+    device: Annotated[str | None, Field(min_length=1, repr=False), AfterValidator(_device)] = None
     channels: Annotated[tuple[int, ...] | None, NoDecode, BeforeValidator(_channels)] = None
-    far_end: Annotated[str | None, AfterValidator(_far_end)] = None
+    far_end: Annotated[str | None, Field(repr=False), AfterValidator(_far_end)] = None
     raw: Annotated[str | None, AfterValidator(_raw)] = None
-    geometry: Annotated[str | None, AfterValidator(_unless_off)] = None
+    geometry: Annotated[str | None, AfterValidator(_geometry)] = None
     method: Method = Method.DEFAULT
     max_speakers: int | None = Field(default=None, ge=1)
     floor_hold_seconds: float = Field(default=1.0, ge=0, le=600)
@@ -155,7 +168,11 @@ def load(config: Path | None = None, **flags: object) -> Settings:
         else:
             place = f"{ENV_PREFIX}{key.upper()}" if key in variables else f"{path}: {key}"
         message = problem["msg"].removeprefix("Value error, ")
-        raise SettingsError(f"{place}: {message}, not {problem['input']!r}") from error
+        may_hold_password = key in ("device", "far_end") and looks_like_url(str(problem["input"]))
+        typed = "" if may_hold_password else f", not {problem['input']!r}"
+        raise SettingsError(f"{place}: {message}{typed}") from None
+    if (stream := Address.of(settings.device)) and stream == Address.of(settings.far_end):
+        raise SettingsError(f"{stream.shown} cannot be both the `device` and the `far_end`.")
     if (far := far_channel(settings.far_end)) in (settings.channels or ()):
         raise SettingsError(f"Channel {far} cannot be both one of `channels` and the `far_end`.")
     return settings
@@ -189,4 +206,13 @@ def _read(path: Path) -> dict[str, Any]:
         # A relative path starts at the file, as a service has no working folder to speak of.
         if kind is Path and isinstance(value, str) and value[0] != "~":
             values[key] = path.absolute().parent / value
+        elif key in ("device", "far_end") and _is_relative_sdp(str(value)):
+            values[key] = str(path.absolute().parent / value.strip())
+        elif key == "recogniser" and (folder := re.fullmatch(r"(?i)\s*whisper\s*:\s*(\..*)", str(value))):
+            values[key] = f"whisper:{path.absolute().parent / folder[1]}"
     return values
+
+
+def _is_relative_sdp(value: str) -> bool:
+    text = value.strip().lower()
+    return text.endswith(".sdp") and not text.startswith("~") and not looks_like_url(text)

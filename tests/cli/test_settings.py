@@ -91,7 +91,7 @@ def test_every_key_is_documented():
 @pytest.mark.parametrize(
     ("key", "typed", "meant"),
     [
-        ("raw", " S16_LE : 48000 : 2 ", "s16le:48000:2"),
+        ("raw", " S16LE : 48000 : 2 ", "s16le:48000:2"),
         ("raw", "Off", None),
         ("geometry", "off", None),
         ("recogniser", "Whisper: /opt/Models/base", "whisper:/opt/Models/base"),

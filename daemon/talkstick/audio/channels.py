@@ -8,6 +8,7 @@ from talkstick.engine.interface import MOST_CHANNELS
 from talkstick.errors import SettingsError
 
 HIGHEST_CHANNEL = 512  # FFmpeg's own limit
+MOST_TRACK_CHANNELS = 64  # FFmpeg's resampler takes no more
 SPEAKERS = "speakers"
 
 

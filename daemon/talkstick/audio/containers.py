@@ -10,6 +10,8 @@ import av
 import structlog
 from av.container import InputContainer
 
+from talkstick.audio.demuxing import PROMPTLY
+from talkstick.audio.raw import Raw
 from talkstick.errors import FileError
 
 STANDARD_INPUT = Path("-")
@@ -22,7 +24,7 @@ log = structlog.get_logger()
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[InputContainer]:
+def opened(path: Path, *, raw: Raw | None = None, promptly: bool = False) -> Iterator[InputContainer]:
     """A file with a sound track. Whatever FFmpeg raises in the block becomes a FileError."""
     # With "file:", FFmpeg takes no name for a URL and follows no playlist onto the network.
     url, options = ("fd:", {"protocol_whitelist": "fd"}) if path == STANDARD_INPUT else (f"file:{path}", {})
@@ -30,7 +32,13 @@ def opened(path: Path) -> Iterator[InputContainer]:
         # What is piped in was begun before its length was known.
         if not is_file(path) or _wav_surplus(path) > 0:
             options["ignore_length"] = "1"
-        with av.open(url, "r", container_options=options, metadata_errors="replace") as container:
+        if promptly:
+            options |= PROMPTLY
+        if raw:
+            options |= {"sample_rate": str(raw.rate), "ch_layout": f"{raw.channels} channels"}
+        with av.open(
+            url, "r", format=raw and raw.format, container_options=options, metadata_errors="replace"
+        ) as container:
             if not container.streams.audio:
                 raise FileError(f"{path}: has no sound track")
             yield container

@@ -11,17 +11,19 @@ import numpy as np
 import structlog
 from av.container import InputContainer
 
-from talkstick.audio.channels import Wiring, far_channel
+from talkstick.audio.channels import MOST_TRACK_CHANNELS, Wiring, far_channel
 from talkstick.audio.containers import opened, report_length
+from talkstick.audio.raw import Raw
 from talkstick.audio.sound import RoomAlone, Sound
 from talkstick.audio.tracks import Track
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.errors import FileError, SettingsError
 
 BLOCK_SAMPLES = SAMPLE_RATE
+# For a pipe that may be live. Small blocks cost more, and wait less.
+PROMPT_BLOCK_SAMPLES = SAMPLE_RATE // 50
 # Tracks are stored interleaved. One that lags by more than this has ended, or has a hole.
 INTERLEAVING_SAMPLES = 30 * SAMPLE_RATE
-MOST_TRACK_CHANNELS = 64  # FFmpeg's resampler takes no more
 MOST_FAILED_READS = 100
 
 log = structlog.get_logger()
@@ -30,10 +32,12 @@ log = structlog.get_logger()
 class Recording:
     """An open file. It is decoded as it is taken, from start to end."""
 
-    def __init__(self, path: Path, container: InputContainer, track: int | None) -> None:
+    def __init__(self, path: Path, container: InputContainer, track: int | None, block_samples: int) -> None:
+        self.block_samples = block_samples
         self._path, self._container, self._whole = path, container, track is None
         self._tracks = {
-            each.index: Track(container, each, str(path)) for each in _chosen(path, container, track)
+            each.index: Track(container, each, str(path), block_samples / SAMPLE_RATE)
+            for each in _chosen(path, container, track)
         }
         self.channels = sum(each.channels for each in self._tracks.values())
         self._failed_reads = 0
@@ -51,7 +55,7 @@ class Recording:
 
     def next_sound(self, start: int) -> int | None:
         """Decode the block from `start`, and say where the next sound is. None when there is no more."""
-        tracks, wanted = self._tracks.values(), start + BLOCK_SAMPLES
+        tracks, wanted = self._tracks.values(), start + self.block_samples
         while min(track.end for track in tracks) < wanted and self.end < wanted + INTERLEAVING_SAMPLES:
             if (packet := next(self._packets, None)) is None:
                 break
@@ -102,14 +106,16 @@ def read(
     track: int | None = None,
     far_end: str | None = None,
     holes: list[tuple[float, float]] | None = None,
+    raw: Raw | None = None,
+    promptly: bool = False,
 ) -> Iterator[Sound]:
-    """Yield about a second at a time. Raises FileError, at the latest when the file holds no sound.
+    """Yield about a second at a time, or less if `promptly`. Raises FileError, at the latest at the end.
 
     `far_end` is "channel:N", or the path of a second recording that begins at the same moment.
     At the end, `holes` is given the start and end of each time for which the file has no sound.
     """
     with ExitStack() as stack:
-        room = stack.enter_context(_recording(path, track))
+        room = stack.enter_context(_recording(path, track, raw, promptly))
         wiring = Wiring.of(str(path), room.channels, channels, far_channel(far_end))
         call = stack.enter_context(_recording(Path(far_end), None)) if far_end and not wiring.far else None
         mix = RoomAlone()
@@ -132,9 +138,11 @@ def _every_channel(gap: int, block: Floats) -> Sound:
 
 
 @contextmanager
-def _recording(path: Path, track: int | None) -> Iterator[Recording]:
-    with opened(path) as container:
-        yield Recording(path, container, track)
+def _recording(
+    path: Path, track: int | None, raw: Raw | None = None, promptly: bool = False
+) -> Iterator[Recording]:
+    with opened(path, raw=raw, promptly=promptly) as container:
+        yield Recording(path, container, track, PROMPT_BLOCK_SAMPLES if promptly else BLOCK_SAMPLES)
 
 
 def _blocks(recordings: list[Recording]) -> Iterator[tuple[int, list[Floats]]]:
@@ -144,7 +152,7 @@ def _blocks(recordings: list[Recording]) -> Iterator[tuple[int, list[Floats]]]:
         if (hole := min(sounds) - position) >= BLOCK_SAMPLES:
             position, gap = position + hole, gap + hole
             continue
-        count = max(0, min(BLOCK_SAMPLES, max(each.end for each in recordings) - position))
+        count = max(0, min(recordings[0].block_samples, max(each.end for each in recordings) - position))
         blocks = [each.take(position, count) for each in recordings]
         if not count:
             return

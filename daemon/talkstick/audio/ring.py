@@ -31,6 +31,15 @@ class Block:
     arrived: float
     overrun_seconds: float
     overflowed: bool
+    late_seconds: float = 0.0
+    """How long a network or a sender's buffer is known to have held it up."""
+    concealed_seconds: float = 0.0
+    """How much of it stands in for lost packets."""
+
+    @property
+    def captured(self) -> float:
+        """When its last sample was heard, at the latest."""
+        return self.arrived - self.late_seconds
 
 
 class Ring:
@@ -52,7 +61,7 @@ class Ring:
         self._slots = np.zeros((CAPACITY_BLOCKS, self.block_frames, channels), np.float32)
         self._bytes = [slot.data.cast("B") for slot in self._slots]
         self.block_bytes = self._slots[0].nbytes
-        self._notes = [(0.0, False)] * CAPACITY_BLOCKS
+        self._notes = [(0.0, False, 0.0, 0.0)] * CAPACITY_BLOCKS
         self._wake = wake
         self._stall_seconds = stall_seconds
         self._lock = threading.Lock()
@@ -67,7 +76,14 @@ class Ring:
         """How much has been put and not yet got."""
         return min(self.written - self._read, CAPACITY_BLOCKS) * self.block_seconds
 
-    def put(self, block: bytes, overflowed: bool = False) -> None:
+    def put(
+        self,
+        block: bytes,
+        overflowed: bool = False,
+        *,
+        captured: float | None = None,
+        concealed_seconds: float = 0.0,
+    ) -> None:
         """Copy in `block_frames` interleaved float32 frames. `overflowed`: the device lost some before."""
         arrived = now()
         if arrived > self._due or self._closed:
@@ -76,7 +92,8 @@ class Ring:
         with self._lock:
             slot = self.written % CAPACITY_BLOCKS
             self._bytes[slot][:] = block
-            self._notes[slot] = (arrived, overflowed)
+            late = 0.0 if captured is None else arrived - captured
+            self._notes[slot] = (arrived, overflowed, late, concealed_seconds)
             self.written += 1
         self._wake()
 
@@ -93,5 +110,7 @@ class Ring:
             overrun = waiting - KEPT_AFTER_OVERRUN_BLOCKS if waiting > CAPACITY_BLOCKS else 0
             slot = (self._read + overrun) % CAPACITY_BLOCKS
             self._read += overrun + 1
-            arrived, overflowed = self._notes[slot]
-            return Block(self._slots[slot].copy(), arrived, overrun * self.block_seconds, overflowed)
+            arrived, overflowed, late, concealed = self._notes[slot]
+            return Block(
+                self._slots[slot].copy(), arrived, overrun * self.block_seconds, overflowed, late, concealed
+            )

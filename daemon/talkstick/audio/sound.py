@@ -7,10 +7,10 @@ import numpy as np
 
 from talkstick.audio.channels import Wiring
 from talkstick.engine.frontend.downmix import Downmix
-from talkstick.engine.interface import SAMPLE_RATE, Floats
+from talkstick.engine.interface import SAMPLE_RATE, Floats, far_end_playing
 
-# The far end is audible above -60 dBFS, and its echo may be in the room for this long.
-AUDIBLE_POWER = 1e-6
+# The far end's echo may be in the room for this long. It is some 20 dB weaker, so a line's hiss leaves none.
+ECHO_GAIN = 0.1
 ECHO_SECONDS = 1.0
 
 
@@ -49,7 +49,11 @@ class RoomAlone:
         if sound.channels != self._channels:
             self._channels, self._downmix = sound.channels, Downmix(SAMPLE_RATE, len(sound.channels))
         mono = self._downmix(sound.samples)
-        if sound.far is not None and len(mono) and sound.far.var() > AUDIBLE_POWER:
+        if (
+            sound.far is not None
+            and len(mono)
+            and far_end_playing(ECHO_GAIN * (sound.far - sound.far.mean()))
+        ):
             self._echo_samples = len(mono) + round(ECHO_SECONDS * SAMPLE_RATE)
         blank = min(self._echo_samples, len(mono))
         self._echo_samples -= blank

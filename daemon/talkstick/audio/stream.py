@@ -42,7 +42,7 @@ class Stream:
         """Returns the wanted channels of the block, at its own rate."""
         self.arrived = block.arrived
         self._seconds += self.ring.block_seconds
-        self._starts.append(block.arrived - self._seconds)
+        self._starts.append(block.captured - self._seconds)
         frames = block.frames
         if self._columns is None:
             frames = frames @ np.full((self.ring.channels, 1), 1 / self.ring.channels, np.float32)

@@ -26,14 +26,16 @@ LONGEST_MP3_FRAME_BYTES = 2_881
 class _Run:
     """Sound in one format and without a hole, on its way to [frames, channels] at `SAMPLE_RATE`."""
 
-    def __init__(self, first: av.AudioFrame, layout: av.AudioLayout, start: float) -> None:
+    def __init__(
+        self, first: av.AudioFrame, layout: av.AudioLayout, start: float, piece_seconds: float
+    ) -> None:
         self.form = _form(first)
         self.position = round(start * SAMPLE_RATE)
         self._channels = layout.nb_channels
         # Joined MP3 files and broadcasts change their channels on the way; the track keeps its first.
         same = first.layout.nb_channels == self._channels
         self._to_floats = av.AudioResampler(
-            "flt", first.layout if same else layout, frame_size=first.sample_rate
+            "flt", first.layout if same else layout, frame_size=round(piece_seconds * first.sample_rate)
         )
         self._converter = Converter(first.sample_rate, self._channels)
 
@@ -82,8 +84,11 @@ class _ByteClock:
 class Track:
     """Takes packets, and keeps their sound until `take`. Positions are samples from the file's start."""
 
-    def __init__(self, container: InputContainer, stream: av.AudioStream, name: str) -> None:
-        self.stream, self._name = stream, name
+    def __init__(
+        self, container: InputContainer, stream: av.AudioStream, name: str, piece_seconds: float
+    ) -> None:
+        """Sound is held back until there are `piece_seconds` of it."""
+        self.stream, self._name, self._piece_seconds = stream, name, piece_seconds
         self.channels = stream.layout.nb_channels
         self.end = 0
         """The position up to which it has been decoded."""
@@ -123,7 +128,7 @@ class Track:
                     self.holes.append((self._seconds, start))
                 self.missing_seconds += max(0.0, start - self._seconds) if self._run else 0.0
                 self.finish()
-                self._run = _Run(frame, self._layout, start)
+                self._run = _Run(frame, self._layout, start, self._piece_seconds)
             self._seconds, self._tolerance = start + frame.samples / rate, WOBBLE_SECONDS
             self._keep(self._run.convert(frame))
 

@@ -28,7 +28,10 @@ ChannelsOption = Annotated[
     typer.Option(metavar="LIST", help="The room's channels, as in 2-5,7. By default all but the far end."),
 ]
 DeviceOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The microphone's name, or part of it.")
+    str | None,
+    typer.Option(
+        metavar="NAME", help="The microphone's name or part of it, a stream's URL, an SDP file, or -."
+    ),
 ]
 GeometryOption = Annotated[
     str | None,

@@ -1,11 +1,11 @@
 """`talkstick devices`."""
 
 from contextlib import suppress
-from functools import partial
 
 import typer
 
-from talkstick.cli.common import ConfigOption, DeviceOption, load_settings, print_table
+from talkstick.audio.address import Address
+from talkstick.cli.common import ConfigOption, DeviceOption, RawOption, load_settings, print_table
 from talkstick.errors import DeviceError
 from talkstick.settings import Settings
 from talkstick_protocol import ControlClient, ProtocolError
@@ -13,15 +13,29 @@ from talkstick_protocol import ControlClient, ProtocolError
 LISTEN_SECONDS = 0.5
 
 
-def devices(device: DeviceOption = None, config: ConfigOption = None) -> None:
+def devices(device: DeviceOption = None, raw: RawOption = None, config: ConfigOption = None) -> None:
     """List the inputs, and the levels of the microphone. Give a name, or part of one, to `run --device`."""
-    from talkstick.audio import sound_server
-    from talkstick.audio.devices import list_inputs
-    from talkstick.audio.microphone import in_time
-
     # The channels in the settings are those of the usual microphone.
     another = {"channels": "all", "far_end": "off"} if device else {}
-    settings = load_settings(config, device=device, **another)
+    settings = load_settings(config, device=device, raw=raw, **another)
+    try:
+        _list_inputs()
+    except DeviceError:
+        if not Address.of(settings.device):  # A stream needs no sound card.
+            raise
+    try:
+        print_table(None, _heard(settings))
+    except DeviceError as error:
+        if device:
+            raise
+        print_table(None, [("Microphone", error)])
+
+
+def _list_inputs() -> None:
+    from talkstick.audio import sound_server
+    from talkstick.audio.devices import list_inputs
+    from talkstick.service.microphone import in_time
+
     inputs = in_time(lambda: list_inputs(sound_server.ask()))
     if not inputs:
         raise DeviceError("There is no input. One that another program has to itself is not listed.")
@@ -38,23 +52,20 @@ def devices(device: DeviceOption = None, config: ConfigOption = None) -> None:
     ]
     print_table(("Default", "Name", "Rate", "Channels", "Through", "Full name"), rows)
     typer.echo()
-    try:
-        print_table(None, _heard(settings))
-    except DeviceError as error:
-        if device:
-            raise
-        print_table(None, [("Microphone", error)])
 
 
 def _heard(settings: Settings) -> list[tuple[str, str]]:
     import numpy as np
 
-    from talkstick.audio import meter, microphone
+    from talkstick.audio import meter
+    from talkstick.service import microphone
 
     if _is_paused(settings):
         return [("Microphone", "Paused, so it was not opened.")]
-    device, blocks = microphone.listen(partial(microphone.look_for, settings), LISTEN_SECONDS)
-    levels, place = meter.describe(np.concatenate(blocks), microphone.wiring(settings, device))
+    device, blocks = microphone.listen(settings, LISTEN_SECONDS)
+    levels, place = meter.describe(
+        np.concatenate(blocks), microphone.wiring(settings, device.name, device.channels)
+    )
     return [("Microphone", device.name), ("Channels", levels), ("Place", place)]
 
 

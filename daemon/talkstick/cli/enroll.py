@@ -11,7 +11,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from talkstick.cli.common import ConfigOption, ModelsOption, check_models_flag, load_settings, printable
+from talkstick.cli.common import (
+    ConfigOption,
+    ModelsOption,
+    RawOption,
+    check_models_flag,
+    load_settings,
+    printable,
+)
 from talkstick.cli.people import keeper, running_daemon
 from talkstick.errors import DeviceError, SettingsError
 from talkstick.settings import Settings
@@ -41,8 +48,9 @@ def enroll(
         int, typer.Option(min=1, max=MAX_SAMPLE_SECONDS, help="How long to record from the microphone.")
     ] = round(DEFAULT_RECORDING_SECONDS),
     device: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The microphone; by default the daemon's.")
+        str | None, typer.Option(metavar="NAME", help="The microphone or stream; by default the daemon's.")
     ] = None,
+    raw: RawOption = None,
     replace: Annotated[bool, typer.Option("--replace", help="Give a new sample for this name.")] = False,
     models: ModelsOption = None,
     config: ConfigOption = None,
@@ -52,7 +60,7 @@ def enroll(
     from talkstick.people.store import PeopleStore, clean_name, taken
     from talkstick.people.voices import enrol
 
-    settings, name = load_settings(config, device=device, models=models), clean_name(name)
+    settings, name = load_settings(config, device=device, raw=raw, models=models), clean_name(name)
     check_models_flag(models)
     if audio and device:
         raise SettingsError("Give a recording or --device, not both.")
@@ -79,11 +87,11 @@ def _sample(settings: Settings, name: str, audio: Path | None, seconds: int) -> 
     import numpy as np
 
     from talkstick.audio.files import read_all
-    from talkstick.audio.microphone import look_for, record
+    from talkstick.service.microphone import check_present, record
 
     if audio:
         return read_all(audio, max_seconds=MAX_SAMPLE_SECONDS)
-    look_for(settings)  # Nobody should be asked to speak to a microphone that is not there.
+    check_present(settings)  # Nobody should be asked to speak to a microphone that is not there.
     with _announced(settings, name, seconds) as stop, _countdown(name, seconds, stop):
         return np.empty(0, np.float32) if stop.is_set() else record(settings, seconds, stop)
 

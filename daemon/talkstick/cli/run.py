@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from talkstick import logs
+from talkstick.audio.address import looks_like_url
 from talkstick.audio.channels import SPEAKERS, far_channel
 from talkstick.cli.common import (
     ChannelsOption,
@@ -30,7 +31,7 @@ def run(
         str | None,
         typer.Option(
             metavar="SOURCE",
-            help="Hear a call's people too: speakers (what this PC plays), an input's name, or channel:N.",
+            help="Hear a call's people too: speakers (what this PC plays), an input, a stream or channel:N.",
         ),
     ] = None,
     raw: RawOption = None,
@@ -70,8 +71,12 @@ def run(
         )
     if device and recording:
         raise SettingsError("Give --device or --input, not both.")
+    if recording and looks_like_url(str(recording)) and not recording.exists():
+        raise SettingsError("--input plays a file. Give a stream's URL to --device.")
+    if recording and not raw and recording.is_file():  # The setting is a stream's, and a file has a header.
+        settings = settings.model_copy(update={"raw": None})
     if recording and not far_channel(settings.far_end):
-        if far_end and settings.far_end == SPEAKERS:
+        if far_end and (settings.far_end == SPEAKERS or looks_like_url(far_end)):
             raise SettingsError("With --input, the far end is channel:N or a second recording.")
         if not far_end:  # The settings name a device, which has no part in a recording.
             settings = settings.model_copy(update={"far_end": None})

@@ -1,17 +1,23 @@
 """PortAudio, the microphone, its channels and the far end."""
 
+import re
+import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 
-from talkstick.audio import meter, microphone, portaudio
+from talkstick.audio import meter, portaudio, sound_server
+from talkstick.audio.address import Address
 from talkstick.audio.channels import SPEAKERS, far_channel, in_words
-from talkstick.audio.devices import find_input, find_speakers
-from talkstick.audio.sound_server import FrozenError
+from talkstick.audio.devices import Input, choose, find_input, find_speakers
+from talkstick.audio.ring import BLOCK_SECONDS
+from talkstick.audio.sound_server import FrozenError, ServerSource
 from talkstick.doctor.finding import Finding, fault
 from talkstick.engine.interface import Floats
 from talkstick.errors import DeviceError
+from talkstick.service import microphone
 from talkstick.service.pause import marker
 from talkstick.settings import Settings
 from talkstick_protocol import State
@@ -25,29 +31,67 @@ FAINT_DB = -55.0
 FIND_IT = "Plug it in, close what holds it, or set `device` to a name from `talkstick devices`."
 UNMUTE = "Unmute it, on the device and in the sound settings. If it gates noise, speak during this check."
 THAW = "Replug it, or restart the sound server: systemctl --user restart pipewire (or pulseaudio)"
+MEND_STREAM = "Start the sender, and check its address and the firewall. See docs/integration.md."
+# PipeWire's name for the channels of its 2.1 profile, which no microphone really has.
+SURROUND_21 = ("front-left", "front-right", "lfe")
 MEND_FAR_END = "Plug it in, or set `far_end` to speakers, channel:N or a name from `talkstick devices`."
 
 
 def check(settings: Settings, daemon: State | None) -> Iterator[Finding]:
-    try:
-        version = microphone.in_time(lambda: portaudio.library().get_portaudio_version()[1])
-    except FrozenError as error:
-        yield fault("Device", error, THAW)
-        return
-    except DeviceError as error:
-        yield fault("PortAudio", error, "Install it. `talkstick file` works without it.")
-        return
-    yield Finding("PortAudio", version.partition(",")[0])
-
+    streamed = Address.of(settings.device) is not None
+    if not streamed:
+        yield (library := _portaudio())
+        if library.exit_code:
+            return
     if daemon.audio == "paused" if daemon else marker(settings.state).exists():
         yield Finding("Device", "Paused, so it was not opened.", "To listen again: talkstick meeting resume")
         return
     if daemon and daemon.audio in ("missing", "stalled"):
         problem = DeviceError(f"The daemon hears nothing. {daemon.audio_problem}")
-        yield fault("Device", problem, FIND_IT if daemon.audio == "missing" else THAW)
+        yield fault(
+            "Device", problem, MEND_STREAM if streamed else FIND_IT if daemon.audio == "missing" else THAW
+        )
+    elif daemon and streamed:  # A port or a pipe has one reader, and a camera may serve only one.
+        yield from _as_the_daemon_hears_it(daemon)
     else:
         yield from _microphone(settings, daemon)
-    yield _far_end(settings.far_end, daemon)
+    if not streamed:
+        yield from _profile(settings)
+    yield _far_end(settings, daemon)
+
+
+def _portaudio() -> Finding:
+    try:
+        version = microphone.in_time(lambda: portaudio.library().get_portaudio_version()[1])
+    except FrozenError as error:
+        return fault("Device", error, THAW)
+    except DeviceError as error:
+        return fault("PortAudio", error, "Install it. `talkstick file` works without it.")
+    return Finding("PortAudio", version.partition(",")[0])
+
+
+def _profile(settings: Settings) -> Iterator[Finding]:
+    """Only the sound server is asked, as PortAudio may hang. A missing input is reported elsewhere."""
+    with suppress(DeviceError):
+        server = sound_server.ask()
+        inputs = (
+            [Input.of(each, is_default=each == server.default_source) for each in server.sources]
+            if server
+            else []
+        )
+        source = choose(inputs, settings.device).source
+        if source and source.positions == SURROUND_21:
+            yield Finding(
+                "Profile",
+                f"{source.description} arrives as 2.1 sound, so any channel after the third is lost.",
+                f"To get them all: pactl set-card-profile {shlex.quote(_card(source))} pro-audio",
+            )
+
+
+def _card(source: ServerSource) -> str:
+    """The server names an input alsa_input.DEVICE.PROFILE, and its card alsa_card.DEVICE."""
+    named = re.fullmatch(r"alsa_input\.(.+)\.[^.]+", source.name)
+    return f"alsa_card.{named[1]}" if named else "CARD"
 
 
 def judge_level(blocks: list[Floats]) -> Finding:
@@ -68,16 +112,18 @@ def judge_level(blocks: list[Floats]) -> Finding:
 
 def _microphone(settings: Settings, daemon: State | None) -> Iterator[Finding]:
     try:
-        device, blocks = microphone.listen(partial(microphone.look_for, settings), LISTEN_SECONDS)
+        device, blocks = microphone.listen(settings, LISTEN_SECONDS)
     except DeviceError as error:
         if daemon:
             yield from _as_the_daemon_hears_it(daemon)
+        elif Address.of(settings.device):
+            yield fault("Device", error, MEND_STREAM)
         else:
             yield fault("Device", error, THAW if isinstance(error, FrozenError) else FIND_IT)
         return
     yield Finding("Device", f"{device.name}: {device.rate} Hz, {device.channels} channel(s).")
     try:
-        wiring = microphone.wiring(settings, device)
+        wiring = microphone.wiring(settings, device.name, device.channels)
     except DeviceError as error:
         yield fault("Channels", error, "Change `channels` or `far_end`, or choose another `device`.")
         return
@@ -110,11 +156,13 @@ def _daemons_place(daemon: State) -> Finding:
     )
 
 
-def _far_end(setting: str | None, daemon: State | None) -> Finding:
-    """It is looked for, but not listened to."""
+def _far_end(settings: Settings, daemon: State | None) -> Finding:
+    """It is looked for, but its sound is not judged."""
+    setting = settings.far_end
+    remedy = MEND_STREAM if (stream := Address.of(setting)) else MEND_FAR_END
     if daemon and (far := daemon.far_end):
         if far.audio_problem:
-            return fault("Far end", DeviceError(far.audio_problem), MEND_FAR_END)
+            return fault("Far end", DeviceError(far.audio_problem), remedy)
         return Finding("Far end", f"{far.source}: {far.device}, {in_words(far.level_db)}, says the daemon.")
     if setting is None:
         remedy = 'If calls are held here, set far_end = "speakers"; see docs/microphones.md.'
@@ -122,7 +170,10 @@ def _far_end(setting: str | None, daemon: State | None) -> Finding:
     if channel := far_channel(setting):
         return Finding("Far end", f"Channel {channel} of the microphone.")
     try:
+        if stream:
+            device, _ = microphone.listen(settings.model_copy(update={"device": setting}), BLOCK_SECONDS)
+            return Finding("Far end", f"{device.name}: {device.rate} Hz, {device.channels} channel(s).")
         device = microphone.in_time(find_speakers if setting == SPEAKERS else partial(find_input, setting))
     except DeviceError as error:
-        return fault("Far end", error, MEND_FAR_END)
+        return fault("Far end", error, remedy)
     return Finding("Far end", f"{setting}: {device.name}.")

@@ -6,15 +6,19 @@ from abc import abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
-from talkstick.audio import microphone, portaudio, sound_server
+from talkstick.audio import portaudio, sound_server
+from talkstick.audio.address import Address
 from talkstick.audio.capture import Capture
 from talkstick.audio.channels import SPEAKERS, Wiring, far_channel
 from talkstick.audio.devices import Input, find_input, find_speakers
 from talkstick.audio.portaudio import NoPortAudioError
 from talkstick.audio.sound_server import FrozenError, News
 from talkstick.errors import DeviceError
+from talkstick.service import microphone
 from talkstick.service.sources import CLOSED, NO_ANSWER, Condition, RoomAndCall, Source
+from talkstick.service.streams import LiveStream
 from talkstick.settings import Settings
 
 CHECK_SECONDS = 0.4
@@ -27,15 +31,24 @@ LINGER_SECONDS = 3.0
 
 def listen_to(settings: Settings, wake: Callable[[], None]) -> Source:
     """The microphone and, if one is set, the far end."""
-    # A missing PortAudio is refused here. Loading it asks the sound server, which may be frozen.
-    with suppress(TimeoutError):
-        ThreadPoolExecutor(1).submit(portaudio.library).result(LOAD_SECONDS)
-    source: Source = Microphone(settings, wake)
-    if settings.far_end == SPEAKERS:
+    room, call = Address.of(settings.device), Address.of(settings.far_end)
+    has_own_input = settings.far_end and not far_channel(settings.far_end)
+    if not room or (has_own_input and not call):
+        # A missing PortAudio is refused here. Loading it asks the sound server, which may be frozen.
+        with suppress(TimeoutError):
+            ThreadPoolExecutor(1).submit(portaudio.library).result(LOAD_SECONDS)
+    source: Source = (
+        LiveStream(room, settings.raw, wake, partial(microphone.wiring, settings, room.shown))
+        if room
+        else Microphone(settings, wake)
+    )
+    if call:
+        source = RoomAndCall(source, LiveStream(call, settings.raw, wake), wake)
+    elif settings.far_end == SPEAKERS:
         source = RoomAndCall(source, Speakers(source, wake), wake)
-    elif settings.far_end and not far_channel(settings.far_end):
+    elif settings.far_end and has_own_input:
         source = RoomAndCall(source, CallInput(settings.far_end, wake), wake)
-    source.far_end = settings.far_end
+    source.far_end = call.shown if call else settings.far_end
     return source
 
 
@@ -125,7 +138,7 @@ class Microphone(Line):
         return self._remember(device) if self._settings.device else device
 
     def _wiring(self, device: Input) -> Wiring:
-        return microphone.wiring(self._settings, device)
+        return microphone.wiring(self._settings, device.name, device.channels)
 
 
 class CallInput(Line):

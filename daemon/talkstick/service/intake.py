@@ -1,5 +1,6 @@
 """From a source's blocks to an unbroken account of time: every second is either heard or skipped."""
 
+import math
 from collections import deque
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from talkstick.audio.meter import Meter
 from talkstick.audio.ring import BLOCK_SECONDS, Block, Ring
 from talkstick.audio.sound import Sound
 from talkstick.audio.stream import Stream
-from talkstick.engine.interface import SAMPLE_RATE, Floats
+from talkstick.engine.interface import SAMPLE_RATE, Floats, far_end_playing
 from talkstick.service.sources import CLOSED, Condition
 from talkstick_protocol import ChannelLevel, FarEnd
 
@@ -22,8 +23,6 @@ SILENT_SECONDS = 5.0
 STEADY_SECONDS = 2.0
 STEADY_POWER_RATIO = 10.0
 BATCH_SECONDS = 0.5
-# A far end below this level has nothing that anyone waits for.
-QUIET_CALL_DB = -60.0
 # A call goes on while the microphone is away. After a longer break than this, the machine has slept.
 LONGEST_STAND_IN_SECONDS = 5.0
 
@@ -44,7 +43,8 @@ class Intake:
         self._follower = Follower()
         self._meter, self._far_meter = Meter(), Meter()
         self._accounted_until = now
-        self._zero_seconds = 0.0
+        self._call_played = -math.inf
+        self._zero_seconds = self._late_seconds = 0.0
         self._energies: deque[float] = deque(maxlen=round(STEADY_SECONDS / BLOCK_SECONDS))
 
     @property
@@ -91,7 +91,7 @@ class Intake:
                 ChannelLevel(channel=n, level_db=db) for n, db in zip(channels, levels, strict=True)
             ],
             "far_end": far_end,
-            "lag_seconds": round(self.lag_seconds, 3),
+            "lag_seconds": round(self.lag_seconds + (self._late_seconds if self._stream else 0.0), 3),
             "dropped_seconds": round(self.dropped_seconds, 3),
         }
 
@@ -103,19 +103,24 @@ class Intake:
         was_stalled = self._condition.audio == "stalled"
         self._condition = condition
         if self._far_end:
-            self._far_meter.add(
-                self._follower.collect(condition.far.ring if condition.far else None)[:, None]
-            )
+            fresh = self._follower.collect(condition.far.ring if condition.far else None)
+            self._far_meter.add(fresh[:, None])
+            if far_end_playing(fresh):
+                self._call_played = now
         if condition.ring is None:
             return self._without_microphone(now)
         gap = 0
         if block := condition.ring.get():
             stream = self._stream
+            if not stream and block.late_seconds and block.captured <= self._accounted_until:
+                return None  # Its time has been skipped already, while the stream was away.
+            self._late_seconds = max(0.0, block.late_seconds)
+            self.dropped_seconds += block.concealed_seconds
             if not (stream and stream.continues_with(condition.ring, block)):
-                began = block.arrived - condition.ring.block_seconds
+                began = block.captured - condition.ring.block_seconds
                 gap = self._gap_until(began, lost=was_stalled or stream is not None)
                 stream = self._begin(condition.ring, condition.wiring)
-            self._add(stream, block, may_hold=idle and not gap)
+            self._add(stream, block, may_hold=idle and not gap and now > self._call_played + STEADY_SECONDS)
         return self._hand_over(self._stream, gap, now) if self._stream else None
 
     def _begin(self, ring: Ring, wiring: Wiring | None) -> Stream:
@@ -165,9 +170,7 @@ class Intake:
         return Sound(0, silence, channels, far, self._follower.arrived, self._accounted_until)
 
     def _is_steady(self) -> bool:
-        far, energies = self._condition.far, self._energies
-        if far and far.ring and (self._far_meter.level_db or QUIET_CALL_DB) > QUIET_CALL_DB:
-            return False
+        energies = self._energies
         return len(energies) == energies.maxlen and max(energies) <= STEADY_POWER_RATIO * min(energies)
 
     def _gap_until(self, moment: float, *, lost: bool) -> int:

@@ -88,17 +88,19 @@ class RoomAndCall(Source):
         return replace(self._room.condition, far=self._call.condition)
 
     def run(self) -> None:
-        failures: queue.SimpleQueue[BaseException] = queue.SimpleQueue()
+        endings: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
 
         def run(source: Source) -> None:
             try:
                 source.run()
             except BaseException as error:
-                failures.put(error)
+                endings.put(error)
+            endings.put(None)
 
         for name, source in (("room", self._room), ("far end", self._call)):
             threading.Thread(target=run, args=(source,), name=name, daemon=True).start()
-        raise failures.get()
+        if failure := endings.get():
+            raise failure
 
     def open(self, wait_seconds: float) -> None:
         self._both(Source.open, wait_seconds)
