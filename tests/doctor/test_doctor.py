@@ -14,6 +14,7 @@ from talkstick.doctor import boot, checks, ports, sound
 from talkstick.errors import DeviceError
 from talkstick_protocol import State
 from tests.support.daemon import free_port
+from tests.support.microphone import VirtualMicrophone
 
 TIME = np.arange(16_000 * 120) / 16_000
 TONE = np.sin(2 * np.pi * 200 * TIME).astype(np.float32)
@@ -43,6 +44,17 @@ def test_a_sound_machine_passes_every_check(home, microphone):
     assert "-23 dBFS" in found["Level"]
     assert "talkstick models fetch" in found["Models"]
     assert {"Lingering", "Sound access"} <= found.keys()
+
+
+def test_an_array_that_arrives_as_three_channels_gets_its_remedy(home):
+    with VirtualMicrophone(positions="FL,FR,LFE") as microphone:
+        home.env |= microphone.env
+        microphone.behave_like_a_desktop()
+        name = "alsa_input.usb-SEEED_ReSpeaker-00.analog-surround-21"
+        microphone.add_input(name, "ReSpeaker")
+        code, found = doctor(home, TALKSTICK_DEVICE="ReSpeaker", TALKSTICK_GEOMETRY="respeaker-usb")
+    assert "pactl set-card-profile alsa_card.usb-SEEED_ReSpeaker-00 pro-audio" in found["Profile"]
+    assert (code != 0, found["Direction"].split()[0]) == (True, "FAIL")
 
 
 def test_each_of_several_faults_is_named(home, microphone):

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import av
 import numpy as np
@@ -99,7 +99,7 @@ class Receiver:
     def _frames(self, container: InputContainer) -> Iterator[tuple[av.AudioFrame, float | None]]:
         """Each with the sender's time for its first sample, if there is one."""
         if self._raw:
-            decoder = av.AudioCodecContext.create(f"pcm_{self._raw.format}", "r")
+            decoder = cast(av.AudioCodecContext, av.CodecContext.create(f"pcm_{self._raw.format}", "r"))
             decoder.sample_rate, decoder.layout = self._raw.rate, f"{self._raw.channels} channels"
             packets = _packets(container, container.streams[0])
         else:

@@ -15,8 +15,9 @@ from talkstick.audio.devices import Input, choose, find_input, find_speakers
 from talkstick.audio.ring import BLOCK_SECONDS
 from talkstick.audio.sound_server import FrozenError, ServerSource
 from talkstick.doctor.finding import Finding, fault
+from talkstick.engine.geometry import Geometry
 from talkstick.engine.interface import Floats
-from talkstick.errors import DeviceError
+from talkstick.errors import DeviceError, SettingsError
 from talkstick.service import microphone
 from talkstick.service.pause import marker
 from talkstick.settings import Settings
@@ -134,6 +135,14 @@ def _microphone(settings: Settings, daemon: State | None) -> Iterator[Finding]:
     levels, place = meter.describe(np.concatenate(blocks), wiring)
     yield Finding("Channels", levels)
     yield _daemons_place(daemon) if daemon and daemon.meeting else Finding("Place", place)
+    yield from _direction(settings.geometry, len(wiring.room))
+
+
+def _direction(geometry: str | None, channels: int) -> Iterator[Finding]:
+    if geometry and (problem := Geometry.parse(geometry).problem(channels)):
+        yield fault("Direction", SettingsError(problem), "Change `geometry` or `channels`.")
+    elif geometry:
+        yield Finding("Direction", f"The geometry fits the {channels} channels.")
 
 
 def _as_the_daemon_hears_it(daemon: State) -> Iterator[Finding]:

@@ -15,6 +15,7 @@ from talkstick.audio.channels import SPEAKERS, Wiring, far_channel
 from talkstick.audio.devices import Input, find_input, find_speakers
 from talkstick.audio.portaudio import NoPortAudioError
 from talkstick.audio.sound_server import FrozenError, News
+from talkstick.engine.geometry import Geometry
 from talkstick.errors import DeviceError
 from talkstick.service import microphone
 from talkstick.service.sources import CLOSED, NO_ANSWER, Condition, RoomAndCall, Source
@@ -50,6 +51,13 @@ def listen_to(settings: Settings, wake: Callable[[], None]) -> Source:
         source = RoomAndCall(source, CallInput(settings.far_end, wake), wake)
     source.far_end = call.shown if call else settings.far_end
     return source
+
+
+def geometry_problems(settings: Settings, source: Source) -> tuple[str, ...]:
+    """For `state`: why the channels that are heard give no directions."""
+    wiring = source.condition.wiring
+    problem = settings.geometry and wiring and Geometry.parse(settings.geometry).problem(len(wiring.room))
+    return (problem,) if problem else ()
 
 
 class Line(Source):
