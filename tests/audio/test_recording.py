@@ -1,6 +1,7 @@
 """A recording's sound is where a player has it, and whatever is odd about the file is said."""
 
 import struct
+import subprocess
 from fractions import Fraction
 
 import av
@@ -141,6 +142,38 @@ def test_files_that_were_joined_follow_each_other(tmp_path, suffix):
         path.read_bytes() + cover + write(tmp_path / f"b.{suffix}", {0: sound(3, 1)}).read_bytes()
     )
     assert beeps(heard(path)[0]).expected == pytest.approx([1, 4], abs=0.15)
+
+
+@pytest.mark.parametrize("rates", [(48_000, 16_000, 48_000), (16_000, 44_100, 8_000)])
+@pytest.mark.parametrize(
+    "output", ["aac -f adts", "libvorbis -f ogg", "flac -f ogg", "libmp3lame -f mp3", "aac -f mpegts"]
+)
+def test_a_change_of_sample_rate_loses_no_time(tmp_path, output, rates):
+    soundfile.write(tmp_path / "part.wav", sound(3, 1), RATE)
+    with (tmp_path / "joined").open("wb") as joined:
+        for rate in rates:
+            command = f"ffmpeg -v error -i part.wav -ar {rate} -c:a {output} -"
+            subprocess.run(command.split(), cwd=tmp_path, stdout=joined, check=True)
+    samples, warnings = heard(tmp_path / "joined")
+    # Each encoder pads its part by up to two frames.
+    assert beeps(samples).expected == pytest.approx([1, 4, 7], abs=0.3)
+    assert np.count_nonzero(np.abs(samples) > 0.25) / 16_000 == pytest.approx(3 * 0.5 * 2 / 3, rel=0.05)
+    assert "silence" not in warnings
+
+
+def test_a_damaged_link_of_a_chained_file_is_reported_and_the_rest_is_read(tmp_path):
+    link = write(tmp_path / "a.opus", {0: sound(3, 1)}).read_bytes()
+    (tmp_path / "b.opus").write_bytes(link + link[:14] + b"OggS" * 99 + link)
+    samples, warnings = heard(tmp_path / "b.opus")
+    assert (beeps(samples), "damaged" in warnings) == ([1, 4], True)
+
+
+@pytest.mark.parametrize(("subtype", "channels"), [("PCM_U8", 1), ("PCM_24", 3), ("FLOAT", 2), ("ALAW", 1)])
+def test_a_wav_of_any_width_is_whole_or_runs_on(tmp_path, subtype, channels):
+    soundfile.write(path := tmp_path / "a.wav", np.tile(sound(2)[1:, None], channels), RATE, subtype)
+    assert heard(path)[1] == ""
+    path.write_bytes(path.read_bytes() + path.read_bytes()[-24_000:])
+    assert "longer than its header says" in heard(path)[1]
 
 
 @pytest.mark.parametrize("stated_seconds", [0, 2])

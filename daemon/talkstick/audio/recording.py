@@ -12,7 +12,7 @@ import structlog
 from av.container import InputContainer
 
 from talkstick.audio.channels import MOST_TRACK_CHANNELS, Wiring, far_channel
-from talkstick.audio.containers import opened, report_length
+from talkstick.audio.containers import chain_links, opened, report_length
 from talkstick.audio.raw import Raw
 from talkstick.audio.sound import RoomAlone, Sound
 from talkstick.audio.tracks import Track
@@ -32,9 +32,18 @@ log = structlog.get_logger()
 class Recording:
     """An open file. It is decoded as it is taken, from start to end."""
 
-    def __init__(self, path: Path, container: InputContainer, track: int | None, block_samples: int) -> None:
+    def __init__(
+        self,
+        path: Path,
+        container: InputContainer,
+        track: int | None,
+        block_samples: int,
+        later_links: list[range],
+    ) -> None:
+        """Of a chained file, `container` is the first link."""
+        self._later_links, self._track_number, self._ends_short = later_links, track, False
         self.block_samples = block_samples
-        self._path, self._container, self._whole = path, container, track is None
+        self._path, self._container = path, container
         self._tracks = {
             each.index: Track(container, each, str(path), block_samples / SAMPLE_RATE)
             for each in _chosen(path, container, track)
@@ -60,6 +69,7 @@ class Recording:
             if (packet := next(self._packets, None)) is None:
                 break
             self._tracks[packet.stream.index].decode(packet)
+            self._ends_short = packet.is_corrupt if packet.size else self._ends_short
         return min((sound for track in tracks if (sound := track.next_sound) is not None), default=None)
 
     def take(self, start: int, count: int) -> Floats:
@@ -70,13 +80,31 @@ class Recording:
             column += track.channels
         return block
 
-    def _demux(self) -> Iterator["av.Packet[Any]"]:
+    def _read(self, container: InputContainer) -> Iterator["av.Packet[Any]"]:
         while self._failed_reads < MOST_FAILED_READS:
             try:
-                yield from self._container.demux([track.stream for track in self._tracks.values()])
+                yield from container.demux([track.stream for track in self._tracks.values()])
                 break
             except av.FFmpegError:
                 self._failed_reads += 1
+
+    def _demux(self) -> Iterator["av.Packet[Any]"]:
+        yield from self._read(self._container)
+        for link in self._later_links:
+            try:
+                with opened(self._path, part=link) as container:
+                    streams = _chosen(self._path, container, self._track_number)
+                    if len(streams) < len(self._tracks):
+                        raise FileError("a track is missing")
+                    pairs = list(zip(streams, self._tracks.values(), strict=False))
+                    self._tracks = {stream.index: track for stream, track in pairs}
+                    for stream, track in pairs:
+                        track.follow(container, stream)
+                    yield from self._read(container)
+            except (FileError, SettingsError):
+                self._failed_reads += 1
+                if self._failed_reads >= MOST_FAILED_READS:
+                    break
         for track in self._tracks.values():
             track.finish()
         if self.end <= 0:
@@ -95,8 +123,10 @@ class Recording:
             log.warning("holes in the sound were taken as silence", file=name, seconds=missing)
         if any(track.restarts for track in tracks):
             log.warning("the file's clock starts again or leaps; times were counted on", file=name)
-        if self._whole:
-            report_length(self._path, self._container, round(self.end / SAMPLE_RATE, 1))
+        if self._track_number is None:
+            report_length(
+                self._path, self._container, round(self.end / SAMPLE_RATE, 1), ends_short=self._ends_short
+            )
 
 
 def read(
@@ -141,8 +171,9 @@ def _every_channel(gap: int, block: Floats) -> Sound:
 def _recording(
     path: Path, track: int | None, raw: Raw | None = None, promptly: bool = False
 ) -> Iterator[Recording]:
-    with opened(path, raw=raw, promptly=promptly) as container:
-        yield Recording(path, container, track, PROMPT_BLOCK_SAMPLES if promptly else BLOCK_SAMPLES)
+    first, *later = chain_links(path) or [range(0)]
+    with opened(path, part=first, raw=raw, promptly=promptly) as container:
+        yield Recording(path, container, track, PROMPT_BLOCK_SAMPLES if promptly else BLOCK_SAMPLES, later)
 
 
 def _blocks(recordings: list[Recording]) -> Iterator[tuple[int, list[Floats]]]:

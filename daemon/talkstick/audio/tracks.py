@@ -88,7 +88,7 @@ class Track:
         self, container: InputContainer, stream: av.AudioStream, name: str, piece_seconds: float
     ) -> None:
         """Sound is held back until there are `piece_seconds` of it."""
-        self.stream, self._name, self._piece_seconds = stream, name, piece_seconds
+        self._name, self._piece_seconds = name, piece_seconds
         self.channels = stream.layout.nb_channels
         self.end = 0
         """The position up to which it has been decoded."""
@@ -97,13 +97,20 @@ class Track:
         self.holes: list[tuple[float, float]] = []
         """The start and end, in seconds, of each time without sound. A late start is one."""
         self._layout = stream.layout
-        self._origin = (container.start_time or 0) / av.time_base
-        self._latest = stated_seconds(container) or math.inf
-        self._byte_clock = _ByteClock() if container.format.name == "mp3" else None
+        self._format = container.format.name
+        self._byte_clock = _ByteClock() if self._format == "mp3" else None
         self._pieces: deque[tuple[int, Floats]] = deque()
         self._run: _Run | None = None
         self._seconds = 0.0
+        self._refused_frames = 0
         self._tolerance = ROUNDING_SECONDS
+        self.follow(container, stream)
+
+    def follow(self, container: InputContainer, stream: av.AudioStream) -> None:
+        """Go on with this stream, whose start is where the sound so far ends."""
+        self.stream = stream
+        self._origin = (container.start_time or 0) / av.time_base - self._seconds
+        self._latest = self._seconds + (stated_seconds(container) or math.inf)
 
     @property
     def next_sound(self) -> int | None:
@@ -115,6 +122,7 @@ class Track:
             frames = self.stream.decode(packet)
         except av.FFmpegError:  # decoders give all manner of error codes for damage
             self.damaged_packets += not self._byte_clock or self._byte_clock.refused(packet)
+            self._refused_frames += 1
             self._tolerance = ROUNDING_SECONDS
             return
         for frame in frames:
@@ -156,6 +164,12 @@ class Track:
     def _start_of(self, frame: av.AudioFrame, packet: "av.Packet[Any]") -> float:
         if self._byte_clock:
             return self._seconds + self._byte_clock.lost_before(packet, frame.samples / frame.sample_rate)
+        # FFmpeg makes up the timestamps that a format lacks, at the first frame's rate whatever comes later.
+        if self._format == "aac":
+            refused, self._refused_frames = self._refused_frames, 0
+            return self._seconds + refused * frame.samples / frame.sample_rate
+        if self._format == "mpegts" and packet.pos is None:  # Only the first of several frames has one.
+            return self._seconds
         if (time := frame.time) is None or abs(
             jump := time - self._origin - self._seconds
         ) <= self._tolerance:
