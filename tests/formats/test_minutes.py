@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from talkstick.formats import export
 from talkstick.formats.minutes import CUE_CHARACTERS, Format, render
 from talkstick_protocol import Record
 
@@ -88,3 +89,12 @@ def test_names_and_words_stay_text(name, words):
     vtt, srt = (render(spoken, form) for form in (Format.VTT, Format.SRT))
     assert (vtt.count("<"), vtt.count("-->"), srt.count("-->"), srt.count("\n")) == (1, 1, 1, 4)
     assert not re.search(r"<\w|\{\\", srt)
+
+
+def test_a_saved_record_gives_its_minutes_after_a_correction(home):
+    (saved := home.folder / "record.json").write_text(export.render(TALK, export.Format.JSON))
+    assert home.run("meeting", "name", "2", "Ben", "--record", saved).returncode == 0
+    assert home.run("transcript", "--record", saved).stdout.endswith("[0:00:03] Ben: Yes.\n")
+    saved.write_text(export.render(record(), export.Format.JSON))
+    result = home.run("transcript", "--record", saved)
+    assert (result.returncode, "holds no words" in result.stderr) == (3, True)

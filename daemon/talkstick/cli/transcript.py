@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from talkstick.cli.outputs import STANDARD_OUTPUT, format_of, output
-from talkstick.errors import SettingsError
+from talkstick.errors import FileError, SettingsError
 from talkstick.formats.transcripts import Format
 from talkstick_protocol import UNKNOWN
 
@@ -17,10 +17,12 @@ DOUBTFUL_SHARE = 0.1
 
 
 def transcript(
-    words: Annotated[Path, typer.Argument(help="Whisper's JSON, SRT or WebVTT.")],
     record: Annotated[
         Path, typer.Option(metavar="RECORD.json", help="The meeting's record, exported as JSON.")
     ],
+    words: Annotated[
+        Path | None, typer.Argument(help="Whisper's JSON, SRT or WebVTT. By default the record's own words.")
+    ] = None,
     offset: Annotated[
         float,
         typer.Option(
@@ -35,8 +37,8 @@ def transcript(
         Format | None, typer.Option("--format", help="By default the extension of --out, or as WORDS.")
     ] = None,
 ) -> None:
-    """Put a meeting's speakers on a transcript of it."""
-    from talkstick.formats import records
+    """Put a meeting's speakers on a transcript of it, or write the minutes of a record that has words."""
+    from talkstick.formats import minutes, records
     from talkstick.formats.text import text_of
     from talkstick.formats.transcripts.transcript import Transcript
 
@@ -44,10 +46,16 @@ def transcript(
         raise SettingsError(f"--offset: {offset} is not a number of seconds.")
     form = form or format_of(out, Format, "--format")
     meeting = records.read(record)
-    with text_of(words, errors="surrogateescape") as text:
-        said = Transcript(text, meeting, offset)
     if out.is_file() and out.samefile(record):
         raise SettingsError(f"{out}: that is the record; give --out another name.")
+    if words is None:
+        if not meeting.captions:
+            raise FileError(f"{record}: holds no words. Give a transcript too, or use `file --transcript`.")
+        with output(out) as write:
+            write(minutes.render(meeting, form or Format.TEXT, title=record.stem))
+        return
+    with text_of(words, errors="surrogateescape") as text:
+        said = Transcript(text, meeting, offset)
     if out.is_file() and out.samefile(words):
         raise SettingsError(f"{out}: that is the transcript being read; give --out another name.")
     with output(out) as write:

@@ -49,7 +49,8 @@ def file(
     svg: Annotated[str | None, _out("A picture of the timeline.")] = None,
     events: Annotated[str | None, _out("Every event, as JSON lines.")] = None,
     transcript_format: Annotated[
-        transcripts.Format | None, typer.Option(help="By default the extension of --transcript, or md.")
+        transcripts.Format | None,
+        typer.Option(help="By default the extension of --transcript; md in a folder."),
     ] = None,
     recogniser: Annotated[
         str | None, typer.Option(metavar="NAME", help="moonshine, whisper:NAME or whisper:FOLDER.")
@@ -102,25 +103,27 @@ def file(
         raise SettingsError("Words are written down only with --transcript OUT.")
     check_models_flag(models)
 
-    if transcript and not transcript_format and not batch.is_folder(transcript):
-        if not several:
-            transcript_format = format_of(Path(transcript), transcripts.Format, "--transcript-format")
-        elif (suffix := Path(transcript).suffix[1:].lower()) in tuple(transcripts.Format):
-            transcript_format = transcripts.Format(suffix)
-    options = Options(settings, track, speakers, bool(transcript), jobs)
-    options.check()
     records = {Format.RTTM: rttm, Format.JSON: json, Format.CSV: csv, Format.VTT: vtt, Format.SVG: svg}
     wanted = batch.Wanted(
         {form: out for form, out in records.items() if out},
         events,
         transcript,
-        transcript_format or transcripts.Format.MARKDOWN,
+        transcript_format or _minutes_format(transcript or "", several=several),
     )
+    options = Options(settings, track, speakers, bool(transcript), jobs)
+    options.check()
     planned = batch.plan(batch.recordings(audio) if several else audio, wanted, several=several)
     if several:
         _run_all(planned, options)
     else:
         _run_one(planned[0], options)
+
+
+def _minutes_format(out: str, *, several: bool) -> transcripts.Format:
+    if not several and not batch.is_folder(out):
+        return format_of(Path(out), transcripts.Format, "--transcript-format") or transcripts.Format.TEXT
+    suffix = Path(out).suffix[1:].lower()
+    return transcripts.Format(suffix) if suffix in tuple(transcripts.Format) else transcripts.Format.MARKDOWN
 
 
 def _run_one(job: Job, options: Options) -> None:
