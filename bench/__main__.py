@@ -15,6 +15,7 @@ PARTS = {
     "recordings": "bench.speed.recordings",
     "overheads": "bench.speed.overheads",
     "display": "bench.clients.display",
+    "screenshot": "bench.clients.screenshot",
     "bridge": "bench.clients.bridge",
     "direction": "bench.microphones.direction",
     "words": "bench.words.command",

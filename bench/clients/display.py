@@ -1,8 +1,11 @@
 """`python -m bench display`: from an event to the screen, and memory over a day. Exits with 1 on a miss.
 
-A scripted room publishes over TCP to the real `talkstick display`, and headless Chromium draws the page.
+A scripted room publishes over TCP to the real `talkstick display`, and headless Chromium draws the page,
+with captions.
 """
 
+import asyncio
+import json
 import math
 import random
 import sys
@@ -10,9 +13,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
+import aiohttp
 import psutil
 import typer
 from playwright.sync_api import Browser, Page
@@ -20,10 +25,11 @@ from playwright.sync_api import Browser, Page
 from bench.figures import Figure, present
 from bench.measures.live import percentiles
 from bench.report import RESULTS_FOLDER, Report, track
+from talkstick.display.events import MAX_READERS
 from talkstick.display.view import WINDOW_SECONDS
 from talkstick_protocol import MeetingEnd, SpeakerMerge, SpeakerName, SpeakerRevise
 from tests.support.daemon import Home
-from tests.support.display import Display, chromium, take_floor
+from tests.support.display import Display, chromium, speak
 from tests.support.scripted_room import ScriptedRoom
 
 LATENCY_P99_MS = 100.0
@@ -43,6 +49,8 @@ SETTLING_SHARE = 1 / 8  # Of the day. By then the server's timeline is full and 
 SAMPLES = 24
 RELOADS = 10
 MB = 1e6
+WORDS_A_SECOND = 3
+VOCABULARY = ("we", "should", "decide", "on", "the", "supplier", "before", "Friday")
 
 # A frame is on the screen by the time the browser begins the one after it.
 WATCH_SCREEN = """() => {
@@ -85,18 +93,24 @@ class Conversation:
         self.room, self.chance = room, random.Random(0)
         self.people = [str(number + 1) for number in range(SPEAKERS)]
         self._duplicates = SPEAKERS
+        room.facts["captions"] = True
 
     def begin(self) -> None:
         self.room.begin()
         for speaker in self.people:
             self.room.say(speaker, seconds=1)
 
+    def talk(self, speaker: str) -> None:
+        seconds = self.chance.uniform(*TURN_SECONDS)
+        words = self.chance.choices(VOCABULARY, k=round(WORDS_A_SECOND * seconds))
+        speak(self.room, speaker, " ".join(words), seconds)
+
     def turn(self) -> None:
         room, chance = self.room, self.chance
         first, second = chance.sample(self.people, 2)
         with room.lock:
             start, draw = room.at, chance.random()
-            take_floor(room, first, seconds=chance.uniform(*TURN_SECONDS))
+            self.talk(first)
             if draw < 0.2:
                 room.say(first, second, seconds=0.5)
             elif draw < 0.3:
@@ -137,7 +151,7 @@ def latencies(browser: Browser, screen: str, events: int) -> list[float]:
             time.sleep(talk.chance.uniform(*EVENT_GAP_SECONDS))
             speaker = talk.people[index % SPEAKERS]
             sent.append((speaker, time.time()))
-            take_floor(talk.room, speaker, seconds=talk.chance.uniform(*TURN_SECONDS))
+            talk.talk(speaker)
         time.sleep(1)
         shown: list[tuple[str, float]] = page.evaluate("shown")
 
@@ -147,6 +161,35 @@ def latencies(browser: Browser, screen: str, events: int) -> list[float]:
         return next((at - start for who, at in shown if who == speaker and start < at < their_next), math.inf)
 
     return [1000 * wait(index) for index in range(events)]
+
+
+async def stream(readers: int, events: int) -> list[Figure]:
+    """From making each floor to its arrival at each reader of `/events`, and the server's share of a core."""
+    times: list[float] = []
+
+    async def read(response: aiohttp.ClientResponse) -> None:
+        floors = 0
+        while floors < events:
+            if b'"type":"speaker.floor"' in (line := await response.content.readline()):
+                made = datetime.fromisoformat(json.loads(line.removeprefix(b"data: "))["time"])
+                times.append(1000 * (time.time() - made.timestamp()))
+                floors += 1
+
+    with Home() as home, ScriptedRoom(home.endpoint) as room:
+        display, talk = Display(home), Conversation(room)
+        talk.begin()
+        async with aiohttp.ClientSession() as session:
+            responses = [await session.get(f"{display.url}events") for _ in range(readers)]
+            await responses[-1].content.readuntil(b"data: ")
+            server = psutil.Process(display.process.pid)
+            server.cpu_percent()
+            reading = asyncio.gather(*map(read, responses))
+            for _ in track(range(events), f"Event to {readers} readers"):
+                await asyncio.sleep(talk.chance.uniform(*EVENT_GAP_SECONDS))
+                talk.turn()
+            await reading
+            cost = Figure("Server, % of a core", server.cpu_percent(), digits=1)
+    return [*(Figure(f"{name}, ms", value, digits=1) for name, value in percentiles(times).items()), cost]
 
 
 def reloads(browser: Browser, screen: str) -> list[float]:
@@ -231,7 +274,7 @@ def main(
     hours: Annotated[float, typer.Option(min=0, help="The simulated day's length; 0 for none.")] = 24,
     out: Annotated[Path, typer.Option(help="Where the tables and JSON go.")] = RESULTS_FOLDER,
 ) -> None:
-    """Event to screen, and the memory of page and server over a simulated day."""
+    """Event to screen and to `/events`, and the memory of page and server over a simulated day."""
     met = []
     for screen in SCREENS if events else ():
         report = Report(f"display-latency-{screen}", out)
@@ -244,6 +287,9 @@ def main(
         ]
         figures.append(Figure(f"Slowest of {RELOADS} reloads, ms", slowest_reload, RELOAD_MS))
         met.append(present(report, f"Event to screen, {screen}", [Figure("Events", events), *figures]))
+    for readers in (1, MAX_READERS) if events else ():
+        figures = asyncio.run(stream(readers, events))
+        met.append(present(Report(f"display-events-{readers}", out), f"Event to {readers} readers", figures))
     for name, meeting_seconds in {"hourly": MEETING_SECONDS, "endless": math.inf}.items() if hours else ():
         report = Report(f"display-day-{name}", out)
         with chromium() as browser:

@@ -96,6 +96,12 @@ def test_the_end_of_a_long_line_and_its_name_can_be_read_on_every_screen(page, r
         size = float(style(words, "fontSize").removesuffix("px"))
         assert size >= (18 if "phone" in screen else 0.04 * min(width, height)), screen
         assert words.bounding_box()["height"] > 2 * size, screen
+    room.audio = "paused"
+    put_on_call(room, audio="paused")
+    expect(page.locator("#resume")).to_be_visible()
+    for screen in ("small phone on its side", "small phone", "tablet", "1080p"):
+        resize(page, *SCREENS[screen])
+        assert unreadable(page) == [], screen
 
 
 def test_a_long_line_leaves_room_for_someone_who_is_still_talking(page, room, display):

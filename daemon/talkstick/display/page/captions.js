@@ -3,7 +3,7 @@
 import { repeat, setText } from "./dom.js";
 import { drawSpeaker } from "./speakers.js";
 
-const LINES_FOR_SECOND_VOICE = 2; // Kept for someone who began earlier and is still talking.
+const LINES_FOR_SECOND_VOICE = 2; // For someone who began earlier and is still talking; at most a third of the lines.
 
 let fitted = "";
 
@@ -25,9 +25,10 @@ function fit(elements, passages, room, mostLines) {
     const { words, line, heading, lines } = sizes[index];
     const latest = index === elements.length - 1;
     const available = Math.floor((room - heading) / line);
-    const shared = passages[index - 1]?.lines.some(({ final }) => !final);
-    const reserved = shared ? Math.ceil(sizes[index - 1].heading / line) + LINES_FOR_SECOND_VOICE : 0;
-    const shown = Math.min(lines, mostLines, Math.max(1, available - reserved));
+    const talking = passages[index - 1]?.lines.some(({ final }) => !final);
+    const shared = talking ? Math.floor((room - heading - sizes[index - 1].heading) / line) : 0;
+    const reserved = Math.min(LINES_FOR_SECOND_VOICE, Math.floor(shared / 3));
+    const shown = Math.min(lines, mostLines, Math.max(1, reserved > 0 ? shared - reserved : available));
     full ||= available < 1 && !latest;
     elements[index].hidden = full;
     words.style.maxHeight = `${shown * line}px`;

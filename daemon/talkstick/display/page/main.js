@@ -27,6 +27,7 @@ function draw(news = false) {
   drawPause(view, controls, now);
   drawOffer(view, controls, now);
   $("captions").hidden = !(view.captions && view.meeting);
+  document.querySelector("main").classList.toggle("captioned", !$("captions").hidden);
   const speaking = drawStage(view, controls, now);
   if (news) drawBoard(view, controls, now);
   if (news) drawPassages($("passages"), $("captions").hidden ? [] : view.meeting.passages);

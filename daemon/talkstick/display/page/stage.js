@@ -67,7 +67,7 @@ export function drawStage(view, controls, now) {
   });
 
   const below = $("below");
-  const key = `${below.innerText} ${innerWidth} ${innerHeight}`;
+  const key = `${below.innerText} ${below.clientWidth} ${innerWidth} ${innerHeight}`;
   if (key !== fitted.below) fitText(below, () => below.offsetHeight <= Number.parseFloat(getComputedStyle(below).minHeight) + 1);
   fitted.below = key;
   return new Set(heard.keys());
