@@ -67,9 +67,9 @@ def ffmpeg(sound: Path, output: str, *, start: float = 0.0) -> Iterator[subproce
 
 
 @contextmanager
-def rtsp_server(port: int, pipeline: str, *account: str) -> Iterator[subprocess.Popen[bytes]]:
+def rtsp_server(port: int, pipeline: str, *account: str, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
     """Serves rtsp://127.0.0.1:PORT/room. `pipeline` ends in a payloader, and `account` is USER:PASSWORD."""
-    with running(RTSP_SERVER, port, pipeline, *account, stdout=subprocess.PIPE) as process:
+    with running(RTSP_SERVER, port, pipeline, *account, stdout=subprocess.PIPE, **options) as process:
         if not (process.stdout and process.stdout.readline()):
             raise RuntimeError("GStreamer's RTSP server did not start")
         yield process
