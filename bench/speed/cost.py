@@ -34,13 +34,12 @@ CROWD_PARTS = 4
 
 @dataclass(frozen=True)
 class Cost:
-    """`meeting`, `empty_room` and `plain` are CPU seconds per second of audio; `wall` includes start-up."""
+    """`meeting`, `empty_room` and `plain` are CPU seconds per second of audio."""
 
     system: str
     meeting: float
     empty_room: float
     plain: float
-    wall: float
     peak_megabytes: float
     first_start_seconds: float
     start_seconds: float
@@ -65,26 +64,24 @@ def measure(audio: Path, systems: Sequence[System], report: Report, *, seconds: 
             # A shared machine's speed drifts, so the yardstick is taken on both sides.
             plain = PlainPipeline(system.folder) if system.configuration is Configuration.NETWORKS else None
             before = plain.cost(sound) if plain else math.nan
-            began = time.monotonic()
             meeting, peak = _diarize(home, system, meeting_file)
-            wall = (time.monotonic() - began) / length
             after = plain.cost(sound) if plain else math.nan
         # A few seconds of sound can cost less than start-up varies.
         meeting, empty = (
             (cpu - start_up) / length if cpu > start_up else math.nan for cpu in (meeting, empty)
         )
-        costs.append(Cost(system.name, meeting, empty, (before + after) / 2, wall, peak, first_start, start))
+        costs.append(Cost(system.name, meeting, empty, (before + after) / 2, peak, first_start, start))
     report.data |= {"recording": audio.stem, "seconds": length, "results": costs}
     report.table(
         f"Cost of talkstick file on {length:.0f} s of {audio.stem}, and the daemon's start-up",
         [
             *("System", "Meeting, % of a core", "Empty room, %", "Plain pipeline, %", "Meeting / plain"),
-            *("Wall time / plain", "Peak memory, MB", "First start, s", "Later start, s"),
+            *("Peak memory, MB", "First start, s", "Later start, s"),
         ],
         (
             [
                 *(c.system, percent(c.meeting, 2), percent(c.empty_room, 2), percent(c.plain)),
-                *(number(c.meeting / c.plain, 2), number(c.wall / c.plain, 2), number(c.peak_megabytes, 0)),
+                *(number(c.meeting / c.plain, 2), number(c.peak_megabytes, 0)),
                 *(number(c.first_start_seconds), number(c.start_seconds)),
             ]
             for c in costs
@@ -122,7 +119,9 @@ def _diarize(home: Home, system: System, audio: Path) -> tuple[float, float]:
     """The CPU seconds and the peak megabytes of `talkstick file`."""
     before, peak, log = _children_cpu_seconds(), 0, home.folder / "log"
     with log.open("w") as errors:
-        process = home.spawn("file", audio, *system.flags, stdout=subprocess.DEVNULL, stderr=errors)
+        process = home.spawn(
+            "file", audio, "--jobs", "1", *system.flags, stdout=subprocess.DEVNULL, stderr=errors
+        )
     # A child's ru_maxrss starts at the size of its parent, so the peak is read from the living process.
     while process.poll() is None:
         if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
