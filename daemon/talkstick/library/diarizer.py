@@ -81,7 +81,7 @@ class Diarizer:
         self._captioner = _captioner(captions, offline=offline)
         if engine is None:
             method, most = arguments.method(method), arguments.max_speakers(max_speakers)
-            exactly, geometry = arguments.speakers(speakers, most), _geometry(geometry)
+            exactly, geometry = arguments.speakers(speakers, most), arguments.geometry(geometry)
             models = arguments.models(models)
             engine = create_engine(models, method, max_speakers=most, speakers=exactly, geometry=geometry)
         self._engine = engine
@@ -263,17 +263,6 @@ def _seconds(given: float, what: str) -> float:
     if not 0 <= given < math.inf:
         raise ValueError(f"{what} must be 0 or more seconds, not {given}.")
     return given
-
-
-def _geometry(given: str | Geometry | None) -> Geometry | None:
-    if given is None or isinstance(given, Geometry):
-        return given
-    if not isinstance(given, str):
-        raise TypeError(f'geometry must be text such as "0,0;0.1,0", not {type(given).__name__}.')
-    try:
-        return Geometry.parse(given)
-    except ValueError as error:
-        raise ValueError(f"geometry {error}.") from error
 
 
 def _models_folder(models: str | PathLike[str] | Models | None) -> Path:
