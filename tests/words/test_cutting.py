@@ -75,7 +75,7 @@ def test_words_appear_during_a_turn_and_are_final_soon_after_it():
     *interims, final = captions(hear(sound, labels((1, "1"), (end,)))[1])
     assert {each.caption for each in interims} == {final.caption}
     assert not any(each.final for each in interims)
-    assert interims[0].at <= 2.5
+    assert interims[0].at <= 2.6
     assert (final.final, final.start, final.end) == (True, 1, end)
     assert final.at <= end + 0.6
 

@@ -19,7 +19,7 @@ from talkstick.people.store import PeopleStore
 from talkstick.service.commands import Commands
 from talkstick.service.enrolled import Enrolled
 from talkstick.service.enrolling import Enrolling
-from talkstick.service.inputs import listen_to
+from talkstick.service.inputs import geometry_problems, listen_to
 from talkstick.service.meetings import Meetings
 from talkstick.service.notify import Systemd
 from talkstick.service.pause import Pause
@@ -111,7 +111,9 @@ def run(settings: Settings, recording: Path | None = None) -> None:
         room = Room(new_engine, settings, records.keep, captions)
 
         def facts() -> dict[str, object]:
-            problems = models.problems + enrolled.problems + records.problems
+            problems = (
+                models.problems + enrolled.problems + records.problems + geometry_problems(settings, source)
+            )
             return {
                 "method": settings.method.value,
                 "models": models.in_use,

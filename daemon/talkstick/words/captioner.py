@@ -18,8 +18,8 @@ from talkstick_protocol import MISSED, Event
 
 STEP_SAMPLES = SAMPLE_RATE // 10
 # Each interim caption hears its utterance again from the start, so this sets their cost.
-INTERIM_SECONDS = 1.8
-FIRST_INTERIM_SECONDS = 1.2
+INTERIM_SECONDS = 2.2
+FIRST_INTERIM_SECONDS = 1.7
 # It ends at the quietest moment this far back, since half a word can send the decoder into a loop.
 INTERIM_BACK_SECONDS = (0.35, 0.08)
 # Within this time after the sound stops, the diarizer has closed every turn and the cutter has seen it.
