@@ -128,6 +128,7 @@ function drawRows() {
     JSON.stringify([
       meeting.roster.map(({ speaker, name, remote, seconds }) => [speaker, name, remote, clock(seconds).length > 5]),
       recent.slice(0, rows.size).map((entry) => rows.has(entry.speaker)).includes(false),
+      $("now").matches(".long[data-speaker]"),
       [innerWidth, innerHeight, ...["main", "#below", "#captions", "footer"].map((part) => document.querySelector(part).offsetHeight)],
     ]);
   if (state() !== layout) {
