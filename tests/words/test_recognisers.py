@@ -59,6 +59,24 @@ def test_the_library_says_who_said_what(moonshine, built_in, demo):
     assert (first[:3], second) == (["good", "morning", "everyone"], THANKS_WORDS)
 
 
+def test_a_calls_words_are_not_written_again_from_their_echo(moonshine, built_in, demo):
+    far = np.pad(demo[THANKS], (RATE, 9 * RATE))
+    room = 0.5 * np.roll(far, RATE // 10) + np.pad(demo[: 8 * RATE], (9 * RATE, 0))
+    room += np.random.default_rng(0).normal(0, 1e-3, len(room)).astype("f")
+    live = Diarizer(models=built_in, captions=moonshine, offline=True)
+    live.feed(room, far)
+    live.finish()
+    remote = {entry.speaker for entry in live.timeline.roster() if entry.remote}
+    call, here = (
+        normalised(
+            " ".join(line.text for line in live.timeline.captions() if (line.speaker in remote) == side)
+        )
+        for side in (True, False)
+    )
+    assert call == THANKS_WORDS
+    assert (here[:3], here[-1]) == (["good", "morning", "everyone"], "opening")
+
+
 @pytest.mark.parametrize("name", ["music-strings", "music-jazz", "doing-the-dishes", "rain", "person-sneeze"])
 def test_music_and_noise_give_no_words_even_if_they_are_taken_for_speech(moonshine, corpus, name):
     sound = read_all(corpus / "nonspeech" / f"{name}.opus", max_seconds=9)

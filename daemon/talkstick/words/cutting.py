@@ -19,6 +19,8 @@ BOUNDARY_SECONDS = 0.25
 # A shorter run of another id within speech is the tracker's flicker, or too little to recognise.
 SHORTEST_TURN_SECONDS = 0.5
 SHORTEST_SPEECH_SECONDS = 0.25
+# A few words alone are often misheard, and take little time to recognise. So they wait longer for more.
+PHRASE_SECONDS, HESITATION_SECONDS = 2.5, 0.2
 
 Quietest = Callable[[int, float, float], float]
 """Gives the quietest moment of a stream between two times."""
@@ -70,7 +72,7 @@ class Cutter:
     def cut(self, *, last: bool = False) -> list[Utterance]:
         """The utterances that have ended since the last call, and each stream's open one so far."""
         now = self._timeline.at - self._pace.delay_seconds
-        since = now - self._pace.longest_seconds - 2 * self._pace.pause_seconds
+        since = now - self._pace.longest_seconds - 2 * self._pause_after(0)
         if last:
             now = self._timeline.at
         self._finished = [each for each in self._finished if each.end > since]
@@ -134,7 +136,7 @@ class Cutter:
                 heard_to = self._quietest(stream, earliest, following + BOUNDARY_SECONDS)
             else:
                 heard_to = min(end + MARGIN_SECONDS, now)
-                final = last or following is not None or now - end >= self._pace.pause_seconds
+                final = last or following is not None or now - end >= self._pause_after(end - start)
             own = [replace(run, end=min(run.end, heard_to)) for run in runs[:count] if run.start < heard_to]
             if sum(run.end - run.start for run in own) >= SHORTEST_SPEECH_SECONDS:
                 yield Utterance(stream, _main_speaker(own), start, own[-1].end, (heard_from, heard_to), final)
@@ -143,11 +145,16 @@ class Cutter:
             rest = runs if end - start >= longest else runs[count:]
             runs = [replace(run, start=max(run.start, heard_to)) for run in rest if run.end > heard_to]
 
+    def _pause_after(self, seconds: float) -> float:
+        """The pause that ends an utterance of this length."""
+        return self._pace.pause_seconds + (HESITATION_SECONDS if seconds < PHRASE_SECONDS else 0.0)
+
     def _count_together(self, runs: list[_Run]) -> int:
         """How many of the first runs make one utterance."""
         speaker = None
         for index, run in enumerate(runs):
-            if index and run.start - runs[index - 1].end >= self._pace.pause_seconds:
+            end = runs[index - 1].end
+            if index and run.start - end >= self._pause_after(end - runs[0].start):
                 return index
             if run.end - run.start < SHORTEST_TURN_SECONDS:
                 continue

@@ -49,6 +49,8 @@ class Moonshine:
         limit = math.ceil(len(samples) / SAMPLE_RATE * _TOKENS_PER_SECOND) + _SPARE_TOKENS
         tokens = self._decode(padded, draft[:limit], limit)
         text = b"".join(self._pieces.get(token, b"") for token in tokens).decode(errors="ignore")
+        # It often forgets the capital after a full stop.
+        text = re.sub(r"(?<=\w\w[.?!] )[a-z]", lambda letter: letter[0].upper(), text)
         return Words(text.strip(), tuple(tokens))
 
     def _decode(self, samples: Floats, draft: tuple[int, ...], limit: int) -> list[int]:
