@@ -1,6 +1,6 @@
 """How much later a label comes from a stream than from a sound card.
 
-One virtual microphone is heard at once by a daemon that opens it and by senders that each feed another daemon.
+One virtual microphone is heard at once by a daemon that opens it, and by senders that each feed another.
 So every difference includes the sender's own buffer and codec, which are set small.
 """
 

@@ -8,6 +8,7 @@ from talkstick.formats.rttm import read_rttm
 from tests.service.test_end_to_end import hear, main_speaker
 from tests.support import rooms
 from tests.support.daemon import wait_until
+from tests.support.microphone import PipeWireMicrophone
 
 SECONDS = 21
 TURNS = ((0, 6.5), (7.5, 13.5), (14.5, 19.5))  # one voice, another, and the first again
@@ -36,9 +37,13 @@ def test_a_call_through_the_loudspeaker_and_a_room_into_the_microphone(home, des
     home.daemon("--far-end", "speakers")
     listener.wait_for("state", audio="ok")
     far = apart[:, 1].copy()
-    desktop.play_call(far)
-    # The two players may start a second apart, so the echo is only what a speakerphone leaves.
-    hear(desktop, listener, rooms.heard(apart[:, :1], [[0]])[:, 0] + 0.002 * rooms.echo(far, 0.25))
+    # Under PulseAudio the echo may come before its cause, so there it is only what a speakerphone leaves.
+    echo = (0.5 if isinstance(desktop, PipeWireMicrophone) else 0.002) * rooms.echo(far, 0.25)
+    player = desktop.play_room_and_call(rooms.heard(apart[:, :1], [[0]])[:, 0] + echo, far)
+    while player.poll() is None:
+        listener.read(0.2)
+    listener.read(0.5)
+    assert player.returncode == 0
     state = listener.wait_for("state")
     first, other, back = (main_speaker(listener.events, *turn) for turn in TURNS)
     assert first == back

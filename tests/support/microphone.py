@@ -70,6 +70,11 @@ class VirtualMicrophone:
         """Start playing through the default output."""
         return self._spawn("paplay", "--latency-msec=100", self._file(sound))
 
+    def play_room_and_call(self, room: Floats, far: Floats) -> subprocess.Popen[bytes]:
+        """Into the microphone and through the default output. The two may start a second apart."""
+        self.play_call(far)
+        return self.play(room)
+
     def hush(self) -> None:
         """End whatever is playing."""
         for player in self._players:
@@ -164,6 +169,10 @@ class PipeWireMicrophone(VirtualMicrophone):
 
     def play(self, sound: Path | Floats) -> subprocess.Popen[bytes]:
         return self._spawn(self.script, "play", self._file(sound))
+
+    def play_room_and_call(self, room: Floats, far: Floats) -> subprocess.Popen[bytes]:
+        """One player feeds both, so they keep in step to the sample."""
+        return self._spawn(self.script, "call", self._file(np.column_stack([room, far])))
 
     def plug(self) -> None:
         self._control("plug")
