@@ -125,3 +125,28 @@ def test_a_recording_that_is_piped_in_is_played_whole_and_at_real_speed(home, li
     listener.wait_for("meeting.end")
     assert time.monotonic() - began > 3.5
     assert daemon.wait(10) == 0
+
+
+def test_a_named_pipe_outlives_its_senders_and_what_came_in_a_pause_is_never_heard(home, listener, demo):
+    os.mkfifo(path := home.folder / "pipe")
+    reading = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    os.set_blocking(reading, True)
+    home.spawn("run", "--device", "-", "--raw", "f32le:16000:1", stdin=reading)
+    os.close(reading)
+    listener.wait_for("state", 120, audio="missing")
+
+    def send(samples):
+        with path.open("wb", buffering=0) as pipe:
+            began = time.monotonic()
+            for start in range(0, len(samples), 800):
+                listener.read(began + start / 16_000 - time.monotonic())
+                pipe.write(samples[start : start + 800].tobytes())
+
+    control = ControlClient(home.control_socket)
+    control.do(Pause())
+    send(demo[: 3 * 16_000])
+    control.do(Resume())
+    send(0 * demo[: 2 * 16_000])
+    assert "has ended" in listener.wait_for("state", 2, audio="missing")["audio_problem"]
+    assert "ok" in [state["audio"] for state in listener.of("state")]
+    assert not listener.of("meeting.start")

@@ -28,7 +28,7 @@ def enrol(
         raise FileError(f"The sample is longer than {MAX_SAMPLE_SECONDS} s. 15 to 30 s are enough.")
     if not replace:
         store.check_free(name)
-    made = voiceprint(models, samples)
+    made = voiceprint(models, samples, fresh=True)
     if not wanted():
         raise TalkstickError("The enrolment was broken off.")
     others = {
