@@ -79,7 +79,9 @@ def put_on_call(room: ScriptedRoom, *speakers: str, audio: Audio = "ok") -> None
         room.on_call.update(speakers)
         for turn in room.timeline.turns():
             if remote := [speaker for speaker in turn.speakers if speaker in room.on_call]:
-                room.send(SpeakerRevise, **turn.model_dump() | {"remote": remote})
+                room.send(
+                    SpeakerRevise, start=turn.start, end=turn.end, speakers=turn.speakers, remote=remote
+                )
         for speaker in speakers:
             room.timeline.locate(speaker, remote=True, channel=None)
         room.facts["far_end"] = FarEnd(source="speakers", audio=audio)
