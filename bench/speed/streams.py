@@ -21,7 +21,7 @@ from bench.report import RESULTS_FOLDER, Report, number, percent
 from talkstick.audio.files import read_all
 from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.errors import DeviceError
-from talkstick_protocol import SpeakerLabel, Subscriber
+from talkstick_protocol import SpeakerLabel, State, Subscriber
 from tests.support import senders
 from tests.support.daemon import Home, free_port, wait_until
 from tests.support.microphone import VirtualMicrophone
@@ -70,8 +70,13 @@ def inputs(stack: ExitStack, microphone: VirtualMicrophone) -> Iterator[tuple[st
 
 
 def await_sound(subscriber: Subscriber) -> None:
-    """Until something plays, the virtual microphone gives digital zero."""
-    wait_until(lambda: getattr(subscriber.receive(0.2), "audio", None) in ("ok", "silent"))
+    """Until the daemon has caught up with its pipe. The idle virtual microphone gives digital zero."""
+
+    def is_ready() -> bool:
+        state = subscriber.receive(0.2)
+        return isinstance(state, State) and state.audio == "silent" and state.lag_seconds < 0.2
+
+    wait_until(is_ready)
 
 
 def onsets(subscribers: dict[str, Subscriber], player: subprocess.Popen[bytes]) -> dict[str, list[float]]:
@@ -120,7 +125,7 @@ def main(count: int = 30, out: Path = RESULTS_FOLDER) -> None:
     if silent := [name for name, each in later.items() if not each]:
         raise DeviceError(f"{silent[0]}: no label arrived.")
     report = Report("streams", out)
-    report.data |= {"later_ms": later, "cpu_shares": shares}
+    report.data |= {"onsets": times, "later_ms": later, "cpu_shares": shares}
     report.table(
         "A label from a stream, in ms after the sound card's",
         ["Input", "Phrases", "Median", "Mean", "p90", "Daemon and receiver, % of a core"],

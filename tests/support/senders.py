@@ -51,7 +51,8 @@ def aes67(port: int, channels: int) -> str:
 
 @contextmanager
 def running(*command: object, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
-    with subprocess.Popen(list(map(str, command)), **({"stdin": subprocess.DEVNULL} | options)) as process:
+    options.setdefault("stdin", subprocess.DEVNULL)
+    with subprocess.Popen(list(map(str, command)), **options) as process:
         try:
             yield process
         finally:

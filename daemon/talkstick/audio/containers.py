@@ -136,7 +136,7 @@ def _wav_runs_on(path: Path) -> bool:
                 and track.codec_context
                 and track.duration
                 and track.bit_rate
-                and track.name.startswith("pcm_")
+                and track.codec.name.startswith("pcm_")
             ):
                 return False
             end = start + track.duration * track.bit_rate // (8 * track.sample_rate)
