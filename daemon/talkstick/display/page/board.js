@@ -59,10 +59,11 @@ function drawNotice() {
   $("hint").hidden = !controls || rest.length > 0 || meeting.roster.every((entry) => entry.name);
 }
 
+const fits = () => $("roster").scrollHeight <= $("roster").clientHeight + 1;
+
 /** Find the columns and the size of text with which most rows fit. */
 function arrange(recent) {
   const roster = $("roster");
-  const fits = () => roster.scrollHeight <= roster.clientHeight + 1;
   const unbroken = () =>
     [...roster.querySelectorAll(".row:not(.long) .who")].every(
       (who) => who.offsetHeight < 2 * Number.parseFloat(getComputedStyle(who).fontSize),
@@ -127,11 +128,14 @@ function drawRows() {
   const state = () =>
     JSON.stringify([
       meeting.roster.map(({ speaker, name, remote, seconds }) => [speaker, name, remote, clock(seconds).length > 5]),
-      recent.slice(0, rows.size).map((entry) => rows.has(entry.speaker)).includes(false),
       $("now").matches(".long[data-speaker]"),
       [innerWidth, innerHeight, ...["main", "#below", "#captions", "footer"].map((part) => document.querySelector(part).offsetHeight)],
     ]);
-  if (state() !== layout) {
+  // In a crowd, whoever speaks takes the row of someone who has long been quiet. That seldom changes what fits.
+  const due = recent.slice(0, rows.size);
+  const swapped = state() === layout && due.some((entry) => !rows.has(entry.speaker));
+  if (swapped) place(due, $("roster").children.length);
+  if (state() !== layout || (swapped && !fits())) {
     arrange(recent.slice(0, MOST_ROWS));
     layout = state();
   }
