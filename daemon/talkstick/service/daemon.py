@@ -146,6 +146,8 @@ def run(settings: Settings, recording: Path | None = None) -> None:
 
         ended = threads.wait()
         systemd.stopping()
+        if captions and ended == "input":  # No signal has set a deadline.
+            worker.await_last_words("")
         worker.stop("input" if ended == "input" else "shutdown")
         working.join(FLUSH_SECONDS)
         records.tend(at_once=True)
