@@ -1,5 +1,6 @@
 """The `talkstick` command. Only the command asked for is imported, so that the light ones start fast."""
 
+import ctypes
 import errno
 import io
 import os
@@ -22,6 +23,7 @@ COMMANDS = (
 )
 # These only ask the daemon, and setting up the log would be a quarter of their time.
 _NEVER_LOG = ("status", "--version")
+_M_ARENA_MAX = -8  # of mallopt(3)
 
 
 def build(*commands: str) -> typer.Typer:
@@ -55,6 +57,7 @@ def _options(
 
 def main() -> NoReturn:
     logs.detach_from_c_stderr()
+    _share_one_heap()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name need not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     code = _invoke()
@@ -65,6 +68,12 @@ def main() -> NoReturn:
         sys.stderr.flush()
         os._exit(code)
     sys.exit(code)
+
+
+def _share_one_heap() -> None:
+    """glibc would give each thread a heap of its own, which cannot reuse what loading the models freed."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _invoke() -> int:
