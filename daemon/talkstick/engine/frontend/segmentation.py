@@ -29,6 +29,7 @@ STEP_TICKS = 5
 # give out and was trained on 10 s, so it cannot go on for long.
 _TAIL_TICKS, _RENEWAL_TICKS = 10, 25
 _REWRITTEN_TICKS = 35  # Nearer to a window's start, earlier windows knew better.
+_SIGN_OF_SPEECH = 0.2
 _OVERLAP = 0.4  # The network misses far more overlap than it invents.
 _TRUST = 0.7  # against the built-in speech detector
 
@@ -79,7 +80,7 @@ class Segmenter:
         """Bring the classes up to now. Returns how many ticks the network has heard."""
         now = self._recent.now
         goes_on = len(self._state) and now == self._ran + STEP_TICKS and now < self._renewed + _RENEWAL_TICKS
-        if goes_on and len(self._classes) > _TAIL_TICKS:
+        if goes_on and len(self._classes) > _TAIL_TICKS and _is_calm(self._classes[-_TAIL_TICKS:]):
             ticks, state, kept = _TAIL_TICKS, self._state, self._classes[: STEP_TICKS - _TAIL_TICKS]
         else:  # A shorter window does better than a padded one.
             ticks, state, kept, self._renewed = min(now, WINDOW_TICKS), NO_STATE, self._classes[:0], now
@@ -98,6 +99,13 @@ class Segmenter:
             int(known[column]) if shared[voice, column] > SPEECH else next(self._new_numbers)
             for voice, column in enumerate(order)
         ]
+
+
+def _is_calm(classes: Floats) -> bool:
+    """Whether one local speaker talks alone throughout, with no pause and no sign of anyone else."""
+    active = classes @ _VOICES
+    others = np.delete(active, active.sum(axis=0).argmax(), axis=1)
+    return bool(others.max() < _SIGN_OF_SPEECH and np.count_nonzero(classes[:, 0] > SPEECH) < 2)
 
 
 def _by_tick(frames: Floats, ticks: int) -> Floats:
