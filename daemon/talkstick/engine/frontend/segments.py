@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from talkstick.engine.frontend.change import find_change, find_move
+from talkstick.engine.frontend.change import find_change, find_move, find_new_voice
 from talkstick.engine.frontend.recent import NO_ECHO, SOUND_TICKS, SPEECH, Recent
 from talkstick.engine.frontend.segmentation import WINDOW_TICKS
 from talkstick.engine.interface import Floats, Integers
-from talkstick.engine.kernels.evidence import SPOKEN, STEADY, VOICE, Evidence, gather
+from talkstick.engine.kernels.evidence import EMBEDDING, SPOKEN, STEADY, VOICE, Evidence, gather
 from talkstick.engine.kernels.score import TERMS, terms
 
 Embedder = Callable[[Floats], Floats]
@@ -18,11 +18,11 @@ Embedder = Callable[[Floats], Floats]
 
 PAUSE_TICKS = 4  # After a longer pause it may be anybody, unless the segmentation network knows better.
 _LONG_PAUSE_TICKS = 15
+_BREAK_TICKS = 2  # Speakers change far more often in a pause of this length than in running speech.
 _LEAST_TICKS = 4
 _FULL_TICKS = 15
 _OPENING_TICKS = 8  # The start of a turn is judged sooner. A shorter end of a turn is not judged at all.
-# The weight of the BIC penalty. Where the segmentation network has heard no change, it takes more.
-_PENALTY, _PENALTY_SEGMENTED = 2.0, 3.0
+_PENALTY = 3.0  # the weight of the BIC penalty
 _MISTAKEN_TICKS = 1.2  # of speech that the built-in detector alone may hear in a moment of music
 _USUALLY_ALIKE, _REMEMBERED_SEGMENTS = 0.95, 8
 
@@ -43,81 +43,72 @@ class Segment:
 
 
 class SegmentCutter:
-    """Ends a segment at a pause, a change of voice or place, or when it is long enough. It omits overlap."""
+    """Ends a segment at a pause, at a change of speaker, or when it is long enough. It omits overlap."""
 
-    def __init__(self, recent: Recent, voice: Embedder | None) -> None:
-        self._recent, self._voice = recent, voice
-        self._next, self._moved = 0, False
+    def __init__(self, recent: Recent, embedder: Embedder | None) -> None:
+        self._recent, self._voice = recent, embedder
+        self._next = 0  # the first tick that is in no segment yet
         self._last: Evidence | None = None
         self._steadiness = 0.0
+        self._changed = False  # whether a change was found just before that tick
         self._before: deque[Integers] = deque()  # the ticks of the segments within the network's window
 
     def advance(self, until: int, *, last: bool = False) -> Segment | None:
         """The next segment that is complete before the tick `until`. If that is the `last`, any is."""
-        recent, start = self._recent, max(self._next, self._recent.now - WINDOW_TICKS)
-        local_speakers = recent.local_speakers.span(start, until)
-        alone = (local_speakers[:, 1] == 0) & (recent.echo.span(start, until) == NO_ECHO)
-        clean = ((recent.speech.span(start, until) > SPEECH) & alone).nonzero()[0]
-        while len(clean) >= _LEAST_TICKS:
-            who, links = local_speakers[clean, 0], self._links(start + clean[0])
-            continues = bool(links) and links[-1] > 0
+        while len(clean := self._clean_ticks(until)) >= _LEAST_TICKS:
+            who, links = self._recent.local_speakers.rows(clean)[:, 0], self._links(clean[0])
+            linked = bool(links) and links[-1] > 0
+            continues = linked and not self._changed
             pause = _LONG_PAUSE_TICKS if continues and who[0] else PAUSE_TICKS
             ends = ((clean[1:] - clean[:-1] > pause + 1) | (who[1:] != who[:-1])).nonzero()[0]
-            ticks = start + clean[: ends[0] + 1 if len(ends) else None]
-            if (move := self._move(ticks, continues)) is not None:
-                if move < _LEAST_TICKS:
-                    continues, links = False, ()
-                    if move > 0:
-                        self._next, self._moved = int(ticks[move]), True
-                        clean = clean[move:]
-                        continue
-                else:
-                    ticks, ends = ticks[:move], clean
-            closed = last or len(ends) or until - ticks[-1] > pause + 1
-            if len(ticks) >= (_FULL_TICKS if continues else _OPENING_TICKS):
-                return self._take(ticks[: _FULL_TICKS + _LEAST_TICKS], links)
-            if not closed:
+            ticks = clean[: ends[0] + 1 if len(ends) else None][: _FULL_TICKS + _LEAST_TICKS]
+            closed = bool(last or len(ends) or until - ticks[-1] > pause + 1)
+            change, moved = self._find_change(self._before[-1] if continues else ticks[:0], ticks, closed)
+            if change is not None:
+                ticks, closed = ticks[: max(change, 0)], True
+            if not closed and len(ticks) < (_FULL_TICKS if continues else _OPENING_TICKS):
                 break
-            if len(ticks) >= (_OPENING_TICKS if continues else _LEAST_TICKS):
-                return self._take(ticks, links)
-            clean = clean[len(ticks) :]
+            usable = len(ticks) >= (_OPENING_TICKS if linked else _LEAST_TICKS)
+            segment = self._take(ticks, links) if usable else None
+            self._next, self._changed = int(ticks[-1] + 1 if len(ticks) else clean[0]), change is not None
+            if moved or (self._changed and not who[0]):
+                self._before.clear()
+            if segment:
+                return segment
         return None
 
-    def _move(self, ticks: Integers, continues: bool) -> int | None:
-        """Where in `ticks` the sound starts to come from another place."""
-        if not self._recent.places.span(ticks[0]).size:
-            return None
-        before = self._before[-1] if continues else ticks[:0]
-        move = find_move(self._recent.places.rows(np.append(before, ticks[:_FULL_TICKS])))
-        return None if move is None or move < len(before) - _LEAST_TICKS else move - len(before)
+    def _clean_ticks(self, until: int) -> Integers:
+        """The ticks that are in no segment yet, in which one person talks alone."""
+        recent, start = self._recent, max(self._next, self._recent.now - WINDOW_TICKS)
+        alone = recent.local_speakers.span(start, until)[:, 1] == 0
+        alone &= recent.echo.span(start, until) == NO_ECHO
+        return start + ((recent.speech.span(start, until) > SPEECH) & alone).nonzero()[0]
+
+    def _find_change(self, before: Integers, ticks: Integers, closed: bool) -> tuple[int | None, bool]:
+        """Where in `ticks`, or just before them, someone else takes over, and whether place says so."""
+        recent, joined = self._recent, np.append(before, ticks)
+        first = max(len(before) - _LEAST_TICKS, 0)
+        move = find_move(recent.places.rows(joined)) if recent.places.span(ticks[0]).size else None
+        if move is not None and move >= first:
+            return move - len(before), True
+        pauses = np.diff(joined, prepend=joined[0]) > _BREAK_TICKS
+        change = find_new_voice(recent.vectors.rows(joined)[:, EMBEDDING], pauses, first, closed=closed)
+        if change is None and len(ticks) >= _FULL_TICKS and joined[0] >= recent.now - SOUND_TICKS:
+            change = find_change(recent.cepstra.rows(joined), _PENALTY)
+        return None if change is None or change < first else change - len(before), False
 
     def _links(self, tick: int) -> tuple[int, ...]:
         recent, before = self._recent, self._before
-        if self._moved:
-            return ()
         while before and before[0][-1] < recent.now - WINDOW_TICKS:
             before.popleft()
-        if voice := recent.local_speakers.span(tick)[0, 0]:
-            return tuple(
-                1 if recent.local_speakers.span(each[len(each) // 2])[0, 0] == voice else -1
-                for each in before
-            )
+        if speaker := recent.local_speakers.span(tick)[0, 0]:
+            theirs = (recent.local_speakers.span(each[len(each) // 2])[0, 0] for each in before)
+            return tuple(1 if each == speaker else -1 for each in theirs)
         return (1,) if before and tick - before[-1][-1] <= PAUSE_TICKS + 1 else ()
 
     def _take(self, ticks: Integers, links: tuple[int, ...]) -> Segment:
         recent = self._recent
-        before = self._before[-1] if links and links[-1] > 0 else ticks[:0]
         segmented = recent.segmented.span(ticks[0])[0]
-        before = before[before >= recent.now - SOUND_TICKS]
-        change = find_change(
-            recent.cepstra.rows(np.append(before, ticks)), _PENALTY_SEGMENTED if segmented else _PENALTY
-        )
-        if change is not None:
-            if change - len(before) >= _LEAST_TICKS:
-                ticks = ticks[: change - len(before)]
-            elif not segmented:
-                links = ()
-        self._next, self._moved = int(ticks[-1]) + 1, False
         self._before.append(ticks)
         vectors = recent.vectors.rows(ticks)
         evidence = gather(vectors, recent.speech.rows(ticks), recent.bandwidth.rows(ticks))

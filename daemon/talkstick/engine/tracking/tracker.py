@@ -20,7 +20,7 @@ from talkstick.engine.tracking.seats import Bearings
 
 SILENCE = 0
 REACH_TICKS = round(LABEL_REACH_SECONDS * TICKS_PER_SECOND) - 1
-BRIDGED_TICKS = 9  # A pause no longer than this is part of the turn.
+BRIDGED_TICKS = 4  # A pause no longer than this is part of the turn.
 
 _DYNAMICS = Dynamics(
     in_speech=0.003,
