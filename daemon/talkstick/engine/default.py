@@ -113,6 +113,7 @@ class DefaultEngine:
     def correct(self, correction: Merge | Revise) -> None:
         if isinstance(correction, Merge):
             source, into = self._ids.number(correction.source), self._ids.number(correction.into)
+            self._ids.corrected |= {source, into}
             self._roster.merge(source, into)
             if (side := self._side_of(source)) and self._side_of(into) in (side, None):
                 side.merge(source, into)
@@ -121,6 +122,7 @@ class DefaultEngine:
                 round(correction.start * TICKS_PER_SECOND), round(correction.end * TICKS_PER_SECOND)
             )
             speaker = self._ids.number(correction.speakers[0])
+            self._ids.corrected.add(speaker)
             busiest = max(self._present, key=lambda side: np.count_nonzero(side.told(ticks)))
             (self._side_of(speaker) or busiest).assign(ticks, speaker)
 
@@ -175,4 +177,6 @@ class DefaultEngine:
                 merges.append(each)
                 self._roster.merge(self._ids.number(each.source), self._ids.number(each.into))
         news = self._roster.news(at, self._present, self._ticks.channels)
+        for side in self._present:
+            side.protect(self._roster.named)
         return merges + news + [each for each in told if not isinstance(each, Merge)]

@@ -43,6 +43,11 @@ class Bank:
         self.segments = np.concatenate((self.segments[old:], [segment.evidence]))
         self._rows = np.append(self._rows[old:], new)
 
+    @property
+    def segment_owners(self) -> Integers:
+        """Whose row each of `segments` is in."""
+        return np.append(self.owners, NOBODY)[self._rows]
+
     def pin(self, ticks: range, owner: int) -> None:
         """Take the segments that lie mostly within `ticks` out of their rows, and give them to `owner`."""
         middles = self.spans.mean(axis=1)

@@ -39,6 +39,10 @@ class Quota(NamedTuple):
     most: int
     elsewhere: Evidence | None = None
 
+    def has_room(self, here: int) -> bool:
+        """Whether there may be one more than the speakers who are `here`."""
+        return here + (0 if self.elsewhere is None else len(self.elsewhere)) < self.most
+
     def exceeded(self, people: Evidence, weights: Floats) -> bool:
         """Someone who is more likely than not to be on the other side too counts once."""
         if self.elsewhere is None:

@@ -12,6 +12,7 @@ class Ids:
         self._texts = {STRANGER: UNKNOWN}
         self._numbers = {UNKNOWN: STRANGER}
         self._made = 0
+        self.corrected: set[int] = set()  # the ids that users have merged, or given speech to
         self.apart: set[frozenset[int]] = set()
 
     def new(self) -> int:

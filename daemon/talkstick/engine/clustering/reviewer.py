@@ -1,6 +1,6 @@
 """The slow half: decides from clean segments who exists, and makes the models that the tracker asks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,10 +14,11 @@ from talkstick.engine.clustering.places import Habits, Places
 from talkstick.engine.frontend.segments import Segment
 from talkstick.engine.interface import Floats, Integers
 from talkstick.engine.kernels.evidence import TICKS, Evidence
-from talkstick.engine.kernels.score import scores
+from talkstick.engine.kernels.score import score, scores
 
 MOST_SPEAKERS = 64  # Beyond this, whoever has said least, and nothing lately, is forgotten.
 assert MOST_SPEAKERS < ROWS - UNPOOLED_ROWS
+_LOO = True
 _EAGERNESS_NATS = [0.1 * 1.3**step for step in range(26)]
 
 
@@ -25,8 +26,9 @@ _EAGERNESS_NATS = [0.1 * 1.3**step for step in range(26)]
 class Speakers:
     """Who exists: `ids` [K], all that is known of each [K, SIZE], and their Gaussians.
 
-    `llrs` [N, K] are their scores, for each tick, against the segments of the last minutes, whose first
-    and last ticks are `spans` [N, 2]. `merges` are the (source, into) ids since the speakers before.
+    `llrs` [N, K] are their scores against the segments of the last minutes, which have `lengths` [N] in
+    ticks, and whose first and last ticks are `spans` [N, 2].
+    `merges` are the (source, into) ids since the speakers before.
     """
 
     ids: Integers
@@ -34,13 +36,15 @@ class Speakers:
     slopes: Floats
     offsets: Floats
     spans: Integers
+    lengths: Floats
     llrs: Floats
     places: Places | None
     merges: Sequence[tuple[int, int]] = ()
 
 
 class Reviewer:
-    def __init__(self, calibration: Calibration, ids: Ids) -> None:
+    def __init__(self, calibration: Calibration, ids: Ids, new_id: Callable[[], int] | None = None) -> None:
+        self._new_id = new_id or ids.new
         self._calibration, self._ids = calibration, ids
         self._bank, self._covariance, self._habits = Bank(), Covariance(), Habits()
         # A speaker whom a user has called new is none of those who were there at the time.
@@ -96,11 +100,14 @@ class Reviewer:
         bank = self._bank
         ids = np.unique(bank.owners[bank.owners != NOBODY])
         totals = (ids[:, None] == bank.owners) @ bank.evidence
-        llrs = (
-            scores(bank.segments, totals, self._calibration.weights(totals)) / bank.segments[:, TICKS, None]
-        )
+        weights = self._calibration.weights(totals)
+        llrs = scores(bank.segments, totals, weights)
+        # A segment is no evidence for itself, so its own speaker is scored without it.
+        for n, k in np.argwhere(bank.segment_owners[:, None] == ids).tolist() if _LOO else ():
+            if (rest := totals[k] - bank.segments[n])[TICKS] >= 1:
+                llrs[n, k] = score(bank.segments[n], rest, weights)
         places = self._habits.places(bank, ids) if bank.places.size else None
-        return Speakers(ids, totals, *self._covariance.gaussians(totals), bank.spans, llrs, places, merges)
+        return Speakers(ids, totals, *self._covariance.gaussians(totals), bank.spans, bank.segments[:, TICKS], llrs, places, merges)
 
     def _regroup(self, quota: Quota | None, eagerness: float = 0.0) -> Integers:
         bank, distinct = self._bank, [each for pair in self._ids.apart for each in pair]
@@ -111,7 +118,7 @@ class Reviewer:
         """Give the bank's rows their new `owners`. Returns the (source, into) ids that this merges."""
         bank, merges = self._bank, []
         for newcomer in dict.fromkeys(owners[owners < 0].tolist()):
-            owners[owners == newcomer] = self._ids.new()
+            owners[owners == newcomer] = self._new_id()
         for lost in sorted(set(bank.owners.tolist()) - set(owners.tolist()) - {NOBODY}):
             theirs = bank.owners == lost
             heir = int(np.bincount(owners, bank.evidence[:, TICKS] * theirs * (owners != NOBODY)).argmax())

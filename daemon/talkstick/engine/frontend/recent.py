@@ -71,6 +71,7 @@ class Recent:
         # numbers the voices, and a number holds for as long as that voice stays in its window.
         self.local_speakers = Track(2, dtype=np.int64)
         self.segmented = Track(dtype=bool)  # whether that network has heard the tick
+        self.changes = Track(dtype=bool)  # where another voice takes over that the network took for the same
         self.echo = Track(dtype=np.int8, kept=SOUND_TICKS)
         self.places = Track(0)  # signatures; with one channel they have no length
         self._tracks = [track for track in vars(self).values() if isinstance(track, Track)]

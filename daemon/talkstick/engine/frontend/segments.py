@@ -17,7 +17,7 @@ Embedder = Callable[[Floats], Floats]
 """From samples to an embedding."""
 
 PAUSE_TICKS = 4  # After a longer pause it may be anybody, unless the segmentation network knows better.
-_LONG_PAUSE_TICKS = 15
+LONG_PAUSE_TICKS = 15
 _BREAK_TICKS = 2  # Speakers change far more often in a pause of this length than in running speech.
 _LEAST_TICKS = 4
 _FULL_TICKS = 15
@@ -59,7 +59,7 @@ class SegmentCutter:
             who, links = self._recent.local_speakers.rows(clean)[:, 0], self._links(clean[0])
             linked = bool(links) and links[-1] > 0
             continues = linked and not self._changed
-            pause = _LONG_PAUSE_TICKS if continues and who[0] else PAUSE_TICKS
+            pause = LONG_PAUSE_TICKS if continues and who[0] else PAUSE_TICKS
             ends = ((clean[1:] - clean[:-1] > pause + 1) | (who[1:] != who[:-1])).nonzero()[0]
             ticks = clean[: ends[0] + 1 if len(ends) else None][: _FULL_TICKS + _LEAST_TICKS]
             closed = bool(last or len(ends) or until - ticks[-1] > pause + 1)
@@ -71,6 +71,8 @@ class SegmentCutter:
             usable = len(ticks) >= (_OPENING_TICKS if linked else _LEAST_TICKS)
             segment = self._take(ticks, links) if usable else None
             self._next, self._changed = int(ticks[-1] + 1 if len(ticks) else clean[0]), change is not None
+            if self._changed:
+                self._recent.changes.span(self._next)[0] = True
             if moved or (self._changed and not who[0]):
                 self._before.clear()
             if segment:

@@ -14,7 +14,6 @@ from talkstick.engine.tracking.tracker import BRIDGED_TICKS, REACH_TICKS, SILENC
 _DOUBT = 0.1  # Another speaker is shown at once if their posterior lacks no more than this,
 _PATIENCE_TICKS = 9  # and otherwise once their turn has lasted this long.
 _LEAST_TICKS = 2  # A shorter turn must be surer still, and no shorter mistake is mended.
-_CONFIRMING_TICKS = 3
 _DETOUR_TICKS = 9  # A correction that passes through another name must mend this much of the last second.
 _RIGHT = 0.85  # of the labels that the tracker is sure of; it knows nothing of mistakes in who exists
 
@@ -30,7 +29,7 @@ class Announcer:
         self.told = Track(2, dtype=np.int64)
         self._voice = SILENCE  # the last main speaker
         self._known = SILENCE  # and the last who was no stranger
-        self._labelled = 0  # the tick of the last label
+        self.protected: frozenset[int] = frozenset()  # the ids that have a name
 
     def advance(self, ticks: int) -> None:
         self.told.advance(ticks)
@@ -49,11 +48,8 @@ class Announcer:
             wanted[offset:] = told[offset:]
         elif turns and now - turns[-1].end <= BRIDGED_TICKS:  # The turn may go on.
             wanted[turns[-1].end - first :, 0] = turns[-1].speaker
-        worth = self._worth_telling(wanted, told)
-        if not worth and turns and self._resumes(turns[-1], now):
-            worth = [(len(told) - 1, len(told), self.shown)]
         decisions = []
-        for start, _, pair in worth:
+        for start, _, pair in self._worth_telling(wanted, told):
             told[start:] = pair
             turn = next((turn for turn in turns if turn.end > first + start), turns[-1] if turns else None)
             decisions += self._tell(
@@ -68,7 +64,7 @@ class Announcer:
         wrong = _differences(wanted, told)
         decisions: list[Decision] = []
         for start, stop, row in runs(np.column_stack((wanted, wrong))) if wrong.any() else ():
-            if row[2] and stop - start >= _LEAST_TICKS:
+            if row[2] and (stop - start >= _LEAST_TICKS or self._has_name(told[start:stop])):
                 told[start:stop] = row[:2]
                 seconds = (ticks.start + start) / TICKS_PER_SECOND, (ticks.start + stop) / TICKS_PER_SECOND
                 decisions.append(Revise(at, *seconds, self._speakers(row[:2])))
@@ -85,25 +81,25 @@ class Announcer:
     def _too_soon(self, turn: Turn, now: int) -> bool:
         doubt = _DOUBT if turn.end - turn.start >= _LEAST_TICKS else _DOUBT**2
         sure = turn.speaker != STRANGER and turn.posterior >= 1 - doubt
-        return turn.speaker not in self.shown and now - turn.start < _PATIENCE_TICKS and not sure
-
-    def _resumes(self, turn: Turn, now: int) -> bool:
-        """Whether a name was held through a break on trust, and its owner has now been heard again."""
-        heard = turn.end == now and now - turn.resumed >= _CONFIRMING_TICKS
-        return heard and self._labelled <= turn.resumed and turn.speaker == self.shown[0] != STRANGER
+        # A name does not stay up over someone else's voice.
+        patience = _LEAST_TICKS + 1 if self.shown[0] in self.protected else _PATIENCE_TICKS
+        return turn.speaker not in self.shown and now - turn.start < patience and not sure
 
     def _worth_telling(self, wanted: np.ndarray, told: np.ndarray) -> list[Run]:
         """The runs from the first mistake that is worth mending. Each label replaces all after its start."""
         wrong = _differences(wanted, told)
         if not wrong[-1] and np.count_nonzero(wrong) < _LEAST_TICKS:
             return []
-        grave = np.count_nonzero(wrong[-TICKS_PER_SECOND:]) >= _DETOUR_TICKS
+        grave = np.count_nonzero(wrong[-TICKS_PER_SECOND:]) >= _DETOUR_TICKS or self._has_name(told[wrong])
         every = list(runs(wanted))
         for index, (start, stop, pair) in enumerate(every):
             names = [self._known, *(pair[0] for *_, pair in every[index:] if pair[0] > 0)]
             if wrong[start:stop].any() and (grave or len(list(groupby(names))) <= 2):
                 return [(start + int(wrong[start:stop].argmax()), stop, pair), *every[index + 1 :]]
         return []
+
+    def _has_name(self, pairs: np.ndarray) -> bool:
+        return bool(self.protected) and not self.protected.isdisjoint(pairs.ravel().tolist())
 
     def _tell(self, at: float, tick: int, pair: Pair, confidence: float) -> list[Decision]:
         if pair[1] == self._known != SILENCE:  # Whoever was on display stays first.
@@ -112,7 +108,7 @@ class Announcer:
         changed = main not in (SILENCE, self._voice) and self._voice not in (SILENCE, STRANGER)
         self._voice = main or self._voice
         self._known = main if main > 0 else self._known
-        self.shown, self._labelled = pair, self.told.end
+        self.shown = pair
         label = Label(at, start, self._speakers(pair), confidence)
         return [Change(at, start), label] if changed else [label]
 

@@ -29,19 +29,26 @@ class Roster:
         self._seen: list[Speakers] = []
         self._origins = Origins(ids, geometry)
         # These ids live on in one side, though they were merged into the other's.
-        self._merged: set[int] = set()
+        self._merged: dict[int, int] = {}
 
     def know(self, people: Mapping[str, Voiceprint]) -> None:
         self._namer.know(people)
         self._seen = []
 
     def merge(self, source: int, into: int) -> None:
-        self._merged.add(source)
+        self._merged = {each: into if to == source else to for each, to in self._merged.items()}
+        self._merged[source] = into
         self._namer.merge(source, into)
+
+    @property
+    def named(self) -> frozenset[int]:
+        """The ids whose speech carries a name, also those that live on in one side of a call."""
+        named = {*self.typed, *self._namer.names}
+        return frozenset(named | {source for source, into in self._merged.items() if into in named})
 
     def people(self, sides: Sequence[Side]) -> int:
         """How many there are. Someone who has been heard on both sides counts once."""
-        return len({each for side in sides for each in side.speakers.ids.tolist()} - self._merged)
+        return len({each for side in sides for each in side.speakers.ids.tolist()} - {*self._merged})
 
     def news(self, at: float, sides: Sequence[Side], channels: int) -> list[Decision]:
         """What has changed since the last call. The room's side comes first."""
@@ -52,7 +59,7 @@ class Roster:
         self._seen, text = speakers, self._ids.text
         decisions += self._join(at, sides)
         ids = np.concatenate([each.ids for each in speakers])
-        self._merged &= set(ids.tolist())
+        self._merged = {source: into for source, into in self._merged.items() if source in ids}
         own = ~np.isin(ids, list(self._merged))
         names = self._namer.changes(ids[own], np.concatenate([each.totals for each in speakers])[own])
         return decisions + [Name(at, text(speaker), name) for speaker, name in names.items()]
@@ -68,7 +75,7 @@ class Roster:
             pair = int(room.ids[here]), int(far.ids[there])
             clear = llrs[here, there] > _BOTH_SIDES_NATS and min(ticks) >= _BOTH_SIDES_TICKS
             too_many = self._limit and self.people(sides) > self._limit
-            if (clear or too_many) and not self._merged.intersection(pair) and {*pair} not in self._ids.apart:
+            if (clear or too_many) and self._merged.keys().isdisjoint(pair) and {*pair} not in self._ids.apart:
                 # A room's voice that is far shorter is what the canceller left of the other.
                 source, into = pair if ticks[0] < ticks[1] / 4 else pair[::-1]
                 self.merge(source, into)

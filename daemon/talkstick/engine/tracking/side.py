@@ -16,7 +16,8 @@ from talkstick.engine.interface import Decision, Floats, Integers, Merge, Revise
 from talkstick.engine.kernels.evidence import Evidence
 from talkstick.engine.kernels.score import scores
 from talkstick.engine.tracking.announcer import Announcer
-from talkstick.engine.tracking.tracker import REACH_TICKS, Decoding, decode
+from talkstick.engine.tracking.provisional import ProvisionalId
+from talkstick.engine.tracking.tracker import REACH_TICKS, Decoding, Tracker
 
 _WINDOW_TICKS = 45
 _LOOK_BACK_TICKS = 50  # How often the latest ticks are decoded again, with all that has been learned since.
@@ -33,7 +34,9 @@ class Side:
         self._segments: list[tuple[int, int, Evidence]] | None = [] if keep_segments else None
         self._front_end, self._recent = front_end, front_end.recent
         self._calibration, self._ids = calibration, ids
-        self._reviewer, self._announcer = Reviewer(calibration, ids), Announcer(ids)
+        self._provisional = ProvisionalId(ids)
+        self._reviewer = Reviewer(calibration, ids, self._provisional.take)
+        self._tracker, self._announcer = Tracker(self._recent, calibration), Announcer(ids)
         self._slices: deque[int] = deque()  # where those that are to be decoded again start
         self.speakers = self._reviewer.speakers()
 
@@ -62,6 +65,9 @@ class Side:
         now, segment = self.now, self._front_end.segment()
         at = now / TICKS_PER_SECOND
         decisions = self._review(at, segment, quota) if segment else []
+        if not quota or quota.has_room(len(self.speakers.ids)):
+            self._provisional.update(self._recent, len(self.speakers.ids))
+        self._use_spare()
         decisions += self._announcer.label(at, self._decode(now - _WINDOW_TICKS, now))
         if now % _LOOK_BACK_TICKS == 0 and not self._slices:
             self._slices.append(now - _SLICE_TICKS)
@@ -78,6 +84,8 @@ class Side:
         decisions = []
         for segment in self._front_end.finish():
             decisions += self._review(at, segment, quota)
+        self._provisional.withdraw()
+        self._use_spare()
         return decisions + self._revise_all(at)
 
     def find_more(self, at: float, missing: int) -> tuple[list[Decision], list[Decision]]:
@@ -98,6 +106,12 @@ class Side:
                 older.append(Revise(at, *seconds, (self._ids.text(speaker),)))
         return recent, older
 
+    def protect(self, speakers: frozenset[int]) -> None:
+        """These ids have a name, and so are shown only for turns that have been verified."""
+        if speakers != self._tracker.protected:
+            self._tracker.protected = self._announcer.protected = speakers
+            self._decode_again()
+
     def merge(self, source: int, into: int) -> None:
         """A user says that two ids are one person."""
         self._announcer.merge(source, into)
@@ -116,17 +130,26 @@ class Side:
         starts = range(self.now - KEPT_TICKS, self.now, _SLICE_TICKS)
         return [decision for start in starts for decision in self._revise(at, start, self.now)]
 
+    def _use_spare(self) -> None:
+        if self._tracker.spare != self._provisional.speaker:
+            self._tracker.spare = self._provisional.speaker
+            self._decode_again()
+
+    def _decode_again(self) -> None:
+        """Over the next ticks, revise all that can still be revised."""
+        oldest = max(self.now - KEPT_TICKS, -_SLICE_TICKS)
+        self._slices = deque(range(self.now - _SLICE_TICKS, oldest, -_SLICE_TICKS))
+
     def _learn(self, at: float, speakers: Speakers) -> list[Decision]:
         if not np.array_equal(speakers.ids, self.speakers.ids):
-            oldest = max(self.now - KEPT_TICKS, -_SLICE_TICKS)
-            self._slices = deque(range(self.now - _SLICE_TICKS, oldest, -_SLICE_TICKS))
+            self._decode_again()
         self.speakers = speakers
         for merge in speakers.merges:
             self._announcer.merge(*merge)
         return [Merge(at, *map(self._ids.text, merge)) for merge in speakers.merges]
 
     def _decode(self, start: int, end: int) -> Decoding:
-        return decode(self._recent, self.speakers, self._calibration, start, end)
+        return self._tracker.decode(self.speakers, start, end)
 
     def _revise(self, at: float, start: int, limit: int) -> list[Decision]:
         """Decode one slice of the past again, with some context, up to the tick `limit` at most."""

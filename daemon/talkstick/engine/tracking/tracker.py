@@ -12,15 +12,16 @@ from talkstick.engine.frontend.recent import SPEECH, Recent
 from talkstick.engine.frontend.segmentation import WINDOW_TICKS
 from talkstick.engine.frontend.segments import PAUSE_TICKS
 from talkstick.engine.interface import LABEL_REACH_SECONDS, Floats, Integers
-from talkstick.engine.kernels import kernel
 from talkstick.engine.kernels.evidence import TICKS, gather
 from talkstick.engine.kernels.hmm import Dynamics, follow
 from talkstick.engine.kernels.score import scores
+from talkstick.engine.tracking import ticks
 from talkstick.engine.tracking.seats import Bearings
+from talkstick.engine.tracking.verification import unverified
 
 SILENCE = 0
 REACH_TICKS = round(LABEL_REACH_SECONDS * TICKS_PER_SECOND) - 1
-BRIDGED_TICKS = 4  # A pause no longer than this is part of the turn.
+BRIDGED_TICKS = 4  # A pause no longer than this is part of the turn, as in most corpora's labels.
 
 _DYNAMICS = Dynamics(
     in_speech=0.003,
@@ -34,15 +35,15 @@ _DYNAMICS = Dynamics(
 _TICK_NATS = 3.0  # No one tick's voice speaks against anyone by more.
 _OVERLAP_WEIGHT = 0.3
 _LEAST_POSTERIOR = 0.5  # Whoever is less likely than not is not named.
+_GUESS = True
 _STRANGER_SPEECH = 0.8  # While nobody is known, a turn that is less surely speech is taken for noise.
 
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    """One speaker's ticks, with short pauses; the last of those ended at `resumed`."""
+    """One speaker's ticks, with short pauses."""
 
     start: int
-    resumed: int
     end: int
     speaker: int
     posterior: float
@@ -65,106 +66,72 @@ class Decoding:
         return pairs[start - self.start :]
 
 
-def decode(recent: Recent, speakers: Speakers, calibration: Calibration, start: int, end: int) -> Decoding:
-    speech, over = recent.speech.span(start, end), np.zeros(end - start, np.int64)
-    if speech.max() <= SPEECH:
-        return Decoding(start, [], over)
-    local_speakers = _speaking(recent.local_speakers.span(start, end), speech)
-    if not len(speakers.ids):
-        first = _turns(start, local_speakers, np.zeros((end - start, 2, 1), np.float32), speakers.ids, over)
-        sure = (t for t in first if speech[t[0] - start : t[2] - start].mean() > _STRANGER_SPEECH)
-        return Decoding(start, [Turn(*turn) for turn in sure], 0 * over)
+class Tracker:
+    """`protected` are the ids that have a name. `spare` is the id for a voice that can be nobody known."""
 
-    vectors, bandwidth = recent.vectors.span(start, end), recent.bandwidth.span(start, end)
-    log_likelihoods = _levelled(vectors @ speakers.slopes + speakers.offsets, local_speakers)
-    llrs = _spread(speakers.spans, speakers.llrs, start, end)
-    # The latest speech is in no segment yet, and is scored without the voice network.
-    fresh = _last_stretch(local_speakers, speakers.spans[-1, 1] + 1 - start)
-    if len(fresh) > 1:
-        evidence = gather(vectors[fresh], speech[fresh], bandwidth[fresh])
-        llrs[fresh] = scores(evidence[None], speakers.totals, calibration.built_in) / len(fresh)
-    signatures, places, bearings = recent.places.span(start, end), speakers.places, None
-    if places and places.signatures.shape[1] == signatures.shape[1]:
-        bearings = Bearings(signatures, places.now if end == recent.now else places, len(speakers.ids))
-        llrs += bearings.ratios()
-    heard, spoken = recent.segmented.span(start, end), speakers.totals[:, TICKS].copy()
-    speaker_posteriors = follow(local_speakers, heard, log_likelihoods, llrs, spoken, _DYNAMICS)
-    turns = [Turn(*turn) for turn in _turns(start, local_speakers, speaker_posteriors, speakers.ids, over)]
-    if bearings:
-        seconds = bearings.seconds(
-            np.where(local_speakers[:, 0] < 0, -1, speaker_posteriors[:, 0].argmax(axis=1)), over != 0
-        )
-        over = np.where(seconds < 0, SILENCE, speakers.ids[seconds])
-    return Decoding(start, turns, over)
+    def __init__(self, recent: Recent, calibration: Calibration) -> None:
+        self._recent, self._calibration = recent, calibration
+        self.protected: frozenset[int] = frozenset()
+        self.spare = STRANGER
 
+    def decode(self, speakers: Speakers, start: int, end: int) -> Decoding:
+        speech = self._recent.speech.span(start, end)
+        if speech.max() <= SPEECH:
+            return Decoding(start, [], np.zeros(end - start, np.int64))
+        local = ticks.sounding(self._recent.local_speakers.span(start, end), speech > SPEECH)
+        if len(speakers.ids):
+            who, posteriors = self._identify(speakers, local, start, end)
+        else:
+            who, posteriors = (local >= 0) * [self.spare, SILENCE], np.full(len(local), 0.5, np.float32)
+        turns = [
+            Turn(start + first, start + last, speaker, posterior)
+            for first, last, speaker, posterior in ticks.turns(who[:, 0].copy(), posteriors, BRIDGED_TICKS)
+            if len(speakers.ids) or speech[first:last].mean() > _STRANGER_SPEECH
+        ]
+        return Decoding(start, turns, who[:, 1])
 
-@kernel
-def _speaking(local_speakers: Integers, speech: Floats) -> Integers:
-    """`local_speakers` [T, 2], with -1 for one that is silent."""
-    result = np.full_like(local_speakers, -1)
-    for t in range(len(local_speakers)):
-        if speech[t] > SPEECH:
-            result[t, 0], result[t, 1] = local_speakers[t, 0], local_speakers[t, 1] or -1
-    return result
+    def _identify(self, speakers: Speakers, local: Integers, start: int, end: int) -> tuple[Integers, Floats]:
+        """The main and the second speaker [T, 2], and the main one's posterior [T]."""
+        recent, known = self._recent, len(speakers.ids)
+        segments = ticks.covering(speakers.spans, start, end)
+        log_likelihoods = recent.vectors.span(start, end) @ speakers.slopes + speakers.offsets
+        log_likelihoods = np.maximum(log_likelihoods - log_likelihoods.max(axis=1, keepdims=True), -_TICK_NATS)
+        log_likelihoods[local[:, 1] >= 0] *= _OVERLAP_WEIGHT
+        llrs = self._voice_llrs(speakers, segments, local, start)
+        signatures, places, bearings = recent.places.span(start, end), speakers.places, None
+        place_llrs = np.zeros_like(llrs)
+        if places and places.signatures.shape[1] == signatures.shape[1]:
+            bearings = Bearings(signatures, places.now if end == recent.now else places, known)
+            place_llrs = bearings.ratios()
+        heard, spoken = recent.segmented.span(start, end), speakers.totals[:, TICKS].copy()
+        posteriors = follow(local, heard, log_likelihoods, llrs + place_llrs, spoken, _DYNAMICS)
 
+        best = posteriors.argmax(axis=2)
+        if _GUESS:
+            best[:, 1] = np.where(known > 1, posteriors[:, 1, :-1].argmax(axis=1), best[:, 1])
+        best[posteriors.max(axis=2) < _LEAST_POSTERIOR] = known
+        who = np.where(local < 0, SILENCE, np.append(speakers.ids, STRANGER)[best])
+        who[:, 1] = np.where((who[:, 1] == who[:, 0]) & (who[:, 1] > 0), STRANGER, who[:, 1])
+        if bearings:
+            seconds = bearings.seconds(np.where(local[:, 0] < 0, -1, best[:, 0]), who[:, 1] != SILENCE)
+            who[:, 1] = np.where(seconds < 0, SILENCE, speakers.ids[seconds])
+        who[(who == STRANGER) & (local[:, 1:] >= 0)] = self.spare
+        for k, speaker in enumerate(speakers.ids.tolist()):
+            if speaker in self.protected and (claimed := who == speaker).any():
+                segment_llrs = np.where(segments < 0, np.nan, speakers.llrs[segments, k])
+                changes = recent.changes.span(start, end)
+                who[unverified(local, claimed, changes, segment_llrs, place_llrs[:, k])] = STRANGER
+        return who, posteriors[:, 0].max(axis=1)
 
-@kernel
-def _levelled(log_likelihoods: Floats, local_speakers: Integers) -> Floats:
-    for t in range(len(local_speakers)):
-        best, weight = log_likelihoods[t].max(), 1 if local_speakers[t, 1] < 0 else _OVERLAP_WEIGHT
-        for k in range(log_likelihoods.shape[1]):
-            log_likelihoods[t, k] = weight * max(log_likelihoods[t, k] - best, -_TICK_NATS)
-    return log_likelihoods
-
-
-@kernel
-def _spread(spans: Integers, by_segment: Floats, start: int, end: int) -> Floats:
-    """Each segment's scores, shared among its ticks [T, K]."""
-    llrs = np.zeros((end - start, by_segment.shape[1]), np.float32)
-    for n in range(len(spans)):
-        for tick in range(max(spans[n, 0], start), min(spans[n, 1] + 1, end)):
-            for k in range(by_segment.shape[1]):
-                llrs[tick - start, k] = by_segment[n, k]
-    return llrs
-
-
-@kernel
-def _last_stretch(local_speakers: Integers, first: int) -> Integers:
-    """The ticks, from `first` on, of the last voice that spoke alone, back to a pause."""
-    ticks, count = np.empty(len(local_speakers), np.int64), 0
-    for t in range(len(local_speakers) - 1, max(first, 0) - 1, -1):
-        if local_speakers[t, 0] >= 0 and local_speakers[t, 1] < 0:
-            if count and (
-                ticks[count - 1] - t > PAUSE_TICKS + 1 or local_speakers[t, 0] != local_speakers[ticks[0], 0]
-            ):
-                break
-            ticks[count] = t
-            count += 1
-    return ticks[:count]
-
-
-@kernel
-def _turns(
-    start: int, local_speakers: Integers, speaker_posteriors: Floats, ids: Integers, over: Integers
-) -> list[tuple[int, int, int, int, float]]:
-    """The fields of each of the main speakers' turns. Fills `over` with the second speakers."""
-    turns = [(0, 0, 0, 0, 0.0)][:0]
-    for t in range(len(local_speakers)):
-        for slot in range(2):
-            if local_speakers[t, slot] >= 0:
-                best = speaker_posteriors[t, slot].argmax()
-                who, probability = (
-                    ids[best]
-                    if best < len(ids) and speaker_posteriors[t, slot, best] >= _LEAST_POSTERIOR
-                    else STRANGER,
-                    float(speaker_posteriors[t, slot, best]),
-                )
-                if slot:
-                    over[t] = who
-                elif turns and turns[-1][3] == who and start + t - turns[-1][2] <= BRIDGED_TICKS:
-                    first, resumed, end, _, posterior = turns[-1]
-                    resumed = start + t if start + t - end >= PAUSE_TICKS - 1 else resumed
-                    turns[-1] = (first, resumed, start + t + 1, who, max(posterior, probability))
-                else:
-                    turns.append((start + t, start + t, start + t + 1, who, probability))
-    return turns
+    def _voice_llrs(self, speakers: Speakers, segments: Integers, local: Integers, start: int) -> Floats:
+        """Each tick's share [T, K] of its segment's scores against the speakers."""
+        recent = self._recent
+        shares = (segments >= 0) / speakers.lengths[segments]
+        llrs = (speakers.llrs[segments] * shares[:, None]).astype(np.float32)
+        # The latest speech is in no segment yet, and is scored without the voice network.
+        fresh = ticks.last_stretch(local, speakers.spans[-1, 1] + 1 - start, PAUSE_TICKS)
+        if len(fresh) > 1:
+            tracks = recent.vectors, recent.speech, recent.bandwidth
+            evidence = gather(*(track.span(start)[fresh] for track in tracks))
+            llrs[fresh] = scores(evidence[None], speakers.totals, self._calibration.built_in) / len(fresh)
+        return llrs

@@ -1,0 +1,45 @@
+"""An id for a voice that can be nobody who is known, before it has a clean segment to found a speaker."""
+
+import numpy as np
+
+from talkstick.engine.clustering.ids import STRANGER, Ids
+from talkstick.engine.frontend.recent import NO_ECHO, Recent
+
+# It takes this many ticks of sure speech among the latest. A label reaches back further, so none is lost.
+_SURE_TICKS, _LATEST_TICKS = 8, 12
+_SURE_SPEECH = 0.8
+# An id that no speaker has taken over by then is withdrawn, well before its ticks can no longer be revised.
+_LIFE_TICKS = 600
+
+
+class ProvisionalId:
+    """The meeting's first voice, or a voice that talks over the only known speaker, gets the next id at once.
+
+    `speaker` is that id, or `STRANGER` while there is none.
+    """
+
+    def __init__(self, ids: Ids) -> None:
+        self._ids = ids
+        self.speaker = STRANGER
+        self._reserved = self._expiry = 0
+
+    def update(self, recent: Recent, known: int) -> None:
+        """Follow the latest tick, when `known` speakers have been founded."""
+        if self._reserved:
+            if recent.now >= self._expiry or self._reserved in self._ids.corrected:
+                self.withdraw()
+        elif known < 2:
+            start = recent.now - _LATEST_TICKS
+            sure = (recent.speech.span(start) > _SURE_SPEECH) & recent.segmented.span(start)
+            sure &= (recent.echo.span(start) == NO_ECHO) & (recent.local_speakers.span(start)[:, known] != 0)
+            if np.count_nonzero(sure) >= _SURE_TICKS:
+                self.speaker = self._reserved = self._ids.new()
+                self._expiry = recent.now + _LIFE_TICKS
+
+    def withdraw(self) -> None:
+        self.speaker = STRANGER
+
+    def take(self) -> int:
+        """The id for a speaker who has just been founded."""
+        speaker, self.speaker, self._reserved = self.speaker, STRANGER, 0
+        return self._ids.new() if speaker == STRANGER else speaker
