@@ -13,6 +13,7 @@ import typer
 import talkstick
 from bench.accuracy import ablation, calibration, diarization, field, names
 from bench.corpus import Recording, find_sets, fits, select
+from bench.measures.starts import STARTS
 from bench.microphones import echo, hybrid, place
 from bench.records import transcripts
 from bench.report import RESULTS_FOLDER, Report
@@ -80,16 +81,18 @@ class Session:
     plots: bool
     seed: int
     swap: bool
+    starts: int
+    rules: list[str]
 
     def accuracy(self) -> None:
         systems = self._for_accuracy(self.all_systems)
         report = Report(Part.ACCURACY, self.out)
         diarization.measure(
-            self._sets, systems, report, subsets=self.subsets, seconds=self.seconds, plot=self.plots
+            self._sets, systems, report, subsets=self.subsets, seconds=self.seconds, starts=self.starts, plot=self.plots
         )
 
     def calibration(self) -> None:
-        calibration.measure(self.corpus, self._own, Report(Part.CALIBRATION, self.out))
+        calibration.measure(self.corpus, self._own, Report(Part.CALIBRATION, self.out), starts=self.starts)
 
     def field(self) -> None:
         rows = self._chosen({f"field/{row.name}": row for row in field.ROWS})
@@ -99,7 +102,7 @@ class Session:
         trials = Trials(self.corpus, self.seconds or names.MEETING_SECONDS, swap=self.swap)
         usual = (name for name in trials.makers if self.only or not name.startswith("calls/"))
         names.measure(
-            trials, self._chosen({name: name for name in usual}), self._own, Report(Part.NAMES, self.out)
+            trials, self._chosen({name: name for name in usual}), self._own, Report(Part.NAMES, self.out), starts=self.starts
         )
 
     def arrays(self) -> None:
@@ -114,7 +117,7 @@ class Session:
         echo.measure(self.corpus, self._own, Report(Part.ECHO, self.out), seed=self.seed)
 
     def ablation(self) -> None:
-        ablation.measure(self._sets, self._own, Report(Part.ABLATION, self.out))
+        ablation.measure(self._sets, self._own, Report(Part.ABLATION, self.out), starts=self.starts, rules=self.rules)
 
     def transcripts(self) -> None:
         judged = transcripts.JUDGED_SET
@@ -217,6 +220,10 @@ def bench(
     swap: Annotated[
         bool, typer.Option("--swap", help="For names: enrol the other half of each meeting.")
     ] = False,
+    starts: Annotated[
+        int, typer.Option(min=1, max=STARTS, help="How many starts, 0.2 s apart, an accuracy figure averages.")
+    ] = STARTS,
+    rule: Annotated[list[str] | None, typer.Option(help="For ablation: only the rules with these words.")] = None,
 ) -> None:
     """Measure Talkstick. Options that name recordings, methods or configurations may be repeated."""
     if corpus is None:
@@ -241,6 +248,8 @@ def bench(
             plots=plots,
             seed=seed,
             swap=swap,
+            starts=starts,
+            rules=rule or [],
         )
         for part in parts:
             getattr(session, part.name.lower())()

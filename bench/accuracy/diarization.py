@@ -1,4 +1,4 @@
-"""Run each system over each recording once, and report accuracy, time to label, flicker and engine cost."""
+"""Run each system over each recording from several starts, and report accuracy, delays and engine cost."""
 
 import math
 from collections import defaultdict
@@ -10,7 +10,8 @@ import numpy as np
 from bench.accuracy import plots, tables
 from bench.corpus import Recording
 from bench.measures.live import percentiles
-from bench.measures.score import Score, pool, score
+from bench.measures.score import Score, mean_of_starts, pool, score
+from bench.measures.starts import STARTS, from_each_start
 from bench.measures.timelines import Reference
 from bench.report import Report, number, percent, track
 from bench.speed.plain import PlainPipeline
@@ -36,6 +37,7 @@ def measure(
     *,
     subsets: Sequence[str] = (),
     seconds: float | None = None,
+    starts: int = STARTS,
     plot: bool,
 ) -> None:
     """The recordings that fit a pattern in `subsets` are also pooled under its name."""
@@ -58,19 +60,24 @@ def measure(
         groups = dict.fromkeys([name, *(pattern for pattern in subsets if recording.matches(name, pattern))])
         reference = Reference(recording.turns, len(sound) / SAMPLE_RATE, recording.scored)
         plain_cost = plain.cost(sound) if plain else math.nan
-        runs = {system.name: system.hear([sound]) for system in systems}
-        for system_name, run in runs.items():
-            result = Result(recording.audio.stem, score(run.events, reference), run, plain_cost)
-            by_file[name, system_name, result.file] = result.score
+        runs: dict[str, Run] = {}  # from the first start
+        for system in systems:
+            scores = []
+            for part, truth in from_each_start(sound, reference, starts):
+                run = system.hear([part])
+                runs.setdefault(system.name, run)
+                scores.append(score(run.events, truth))
+            result = Result(recording.audio.stem, mean_of_starts(scores), runs[system.name], plain_cost)
+            by_file[name, system.name, result.file] = result.score
             for group in groups:
-                results[group, system_name].append(result)
+                results[group, system.name].append(result)
         if plot:
             path = report.folder / "timelines" / name / f"{recording.audio.stem}.png"
             plots.timeline(path, reference, {system: run.events for system, run in runs.items()})
 
     results = dict(sorted(results.items(), key=lambda item: item[0][0]))
     pooled = {key: pool(result.score for result in files) for key, files in results.items()}
-    report.data["first_seconds_only"] = seconds
+    report.data["first_seconds_only"], report.data["starts"] = seconds, starts
     report.data["results"] = [
         {
             "set": name,

@@ -7,6 +7,7 @@ from functools import cache
 
 from bench.measures.live import percentiles
 from bench.measures.names import Naming, naming
+from bench.measures.starts import from_each_start
 from bench.report import Report, number, percent, track
 from bench.simulation.enrolments import Sample, Trial, Trials
 from bench.systems import Configuration, System
@@ -17,9 +18,9 @@ from talkstick.people.enrolment import voiceprint
 MEETING_SECONDS = 180.0
 LEAST_OTHERS_ENROLLED = 50
 # The first two hold with the networks. A wrong name is worse than none, so the last holds always.
-LEAST_RIGHT_SHARE = 0.85
+LEAST_RIGHT_SHARE = {"1 s": 0.85, "final": 0.93}
 LONGEST_MEDIAN_WAIT_SECONDS = 3.0
-MOST_GUEST_SHARE = 0.01
+MOST_GUEST_SHARE = {"1 s": 0.01, "final": 0.005}
 # "Screen" is what a display shows at each moment; the wait for a name is taken from it.
 VIEWS = {"screen": 0.0, "1 s": 1.0, "final": None}
 JUDGED_VIEWS = ("1 s", "final")
@@ -27,14 +28,14 @@ JUDGED_VIEWS = ("1 s", "final")
 Scores = dict[str, Naming]  # by view
 
 
-def measure(trials: Trials, names: Sequence[str], systems: Sequence[System], report: Report) -> None:
+def measure(trials: Trials, names: Sequence[str], systems: Sequence[System], report: Report, *, starts: int) -> None:
     """`names` are among `trials.makers`."""
     each: dict[tuple[str, ...], Scores] = {}
     pooled: dict[tuple[str, ...], Scores] = defaultdict(lambda: dict.fromkeys(VIEWS, Naming()))
     for name in track(names, "Names"):
         trial, (kind, meeting) = trials.makers[name](), name.split("/")
         for system in systems:
-            each[system.name, kind, meeting] = scores = _hear(system, trial)
+            each[system.name, kind, meeting] = scores = _hear(system, trial, starts)
             for view, score in scores.items():
                 pooled[system.name, kind][view] += score
     report.data["meetings"] = {"/".join(key): scores for key, scores in each.items()}
@@ -43,18 +44,22 @@ def measure(trials: Trials, names: Sequence[str], systems: Sequence[System], rep
     _table(report, "Each set", ["System", "Set"], pooled)
 
 
-def _hear(system: System, trial: Trial) -> Scores:
+def _hear(system: System, trial: Trial, starts: int) -> Scores:
     """Someone whose sample is refused still counts as enrolled, and goes without a name."""
     people, others = (
         {name: made for name, sample in samples.items() if (made := _enrol(system, sample))}
         for samples in (trial.enrolled, trial.absent)
     )
-    if len(others) < LEAST_OTHERS_ENROLLED:
+    if trial.absent and len(others) < LEAST_OTHERS_ENROLLED:
         raise FileError(
             f"only {len(others)} other voices could be enrolled, of {LEAST_OTHERS_ENROLLED} needed"
         )
-    output = system.hear([trial.sound], people=others | people).events
-    return {view: naming(output, trial.reference, trial.enrolled, delay) for view, delay in VIEWS.items()}
+    scores = dict.fromkeys(VIEWS, Naming())
+    for sound, reference in from_each_start(trial.sound, trial.reference, starts):
+        output = system.hear([sound], people=others | people).events
+        for view, delay in VIEWS.items():
+            scores[view] += naming(output, reference, trial.enrolled, delay)
+    return scores
 
 
 @cache
@@ -68,9 +73,9 @@ def _enrol(system: System, sample: Sample) -> Voiceprint | None:
 
 def misses(system: str, views: Scores) -> list[str]:
     """The targets that are not met."""
-    met = {f"guests ({view})": not views[view].guest_share > MOST_GUEST_SHARE for view in JUDGED_VIEWS}
+    met = {f"guests ({view})": not views[view].guest_share > MOST_GUEST_SHARE[view] for view in JUDGED_VIEWS}
     if system == Configuration.NETWORKS:
-        met["own name"] = views["1 s"].right_share >= LEAST_RIGHT_SHARE
+        met["own name"] = all(views[view].right_share >= LEAST_RIGHT_SHARE[view] for view in JUDGED_VIEWS)
         met["wait"] = percentiles(views["screen"].waits)["median"] <= LONGEST_MEDIAN_WAIT_SECONDS
     return [target for target in met if not met[target]]
 

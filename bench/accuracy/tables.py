@@ -33,6 +33,8 @@ def summary(score: Score) -> dict[str, object]:
         "ghosts": score.ghosts,
         "indexing_error": score.indexing.rate,
         "time_to_label": percentiles(score.times_to_label),
+        "time_to_floor": percentiles(score.times_to_floor),
+        "talkers": score.talkers,
         "flicker": score.flicker.ratio,
         "calibration_error": score.calibration.error,
         "calibration_skill": score.calibration.skill,
@@ -63,8 +65,8 @@ def by_file(report: Report, scores: Mapping[tuple[str, str, str], Score]) -> Non
                 with_parts(score.strict["1 s"]),
                 with_parts(score.strict["final"]),
                 percent(score.indexing.rate),
-                "{} / {}".format(*score.counts[0]),
-                score.ghosts,
+                "{:.3g} / {:.3g}".format(*score.counts[0]),
+                f"{score.ghosts:.3g}",
             ]
             for key, score in sorted(scores.items())
         ),
@@ -89,8 +91,8 @@ def side_by_side(
                 *(with_parts(score.strict[delay]) for delay in DELAYS),
                 " / ".join(number(percentiles(score.times_to_label)[rank], 2) for rank in ("median", "p90")),
                 number(score.flicker.ratio, 2),
-                "{} / {}".format(*_speakers(score)),
-                score.ghosts,
+                "{:.3g} / {:.3g}".format(*_speakers(score)),
+                f"{score.ghosts:.3g}",
                 *(cell(key) for cell in more.values()),
             ]
             for key, score in scores.items()
@@ -121,9 +123,10 @@ def by_set(report: Report, pooled: Mapping[Key, Score]) -> None:
             "Change precision, %": lambda s: percent(s.changes.precision),
             "Change recall, %": lambda s: percent(s.changes.recall),
             "Count right": lambda s: f"{_right_counts(s)} of {len(s.counts)}",
-            "Ids / people": lambda s: "{} / {}".format(*_speakers(s)),
-            "Ghosts": lambda s: s.ghosts,
-            "People without an id": without_id,
+            "Ids / people": lambda s: "{:.3g} / {:.3g}".format(*_speakers(s)),
+            "Ghosts": lambda s: f"{s.ghosts:.3g}",
+            "People without an id": lambda s: f"{without_id(s):.3g}",
+            "With an id / people who say 3 s": lambda s: f"{s.talkers.with_id:.3g} / {s.talkers.present:.3g}",
         },
     )
     table(
@@ -132,10 +135,11 @@ def by_set(report: Report, pooled: Mapping[Key, Score]) -> None:
         | {f"{limit:g} s": shorter(limit) for limit in ERROR_LENGTHS_SECONDS},
     )
     table(
-        "Time to label and flicker",
+        "Time to label, time to floor and flicker",
         {
             "Turns timed": lambda s: len(s.times_to_label),
             f"Seconds: {SPREAD}": lambda s: spread(percentiles(s.times_to_label), 2),
+            "To floor, the same": lambda s: spread(percentiles(s.times_to_floor), 2),
             "Flicker": lambda s: number(s.flicker.ratio, 2),
         },
     )
@@ -166,17 +170,17 @@ def published(report: Report) -> None:
     )
 
 
-def without_id(score: Score) -> int:
+def without_id(score: Score) -> float:
     found, present = _speakers(score)
     return present - (found - score.ghosts)
 
 
-def _speakers(score: Score) -> tuple[int, int]:
+def _speakers(score: Score) -> tuple[float, float]:
     return sum(found for found, _ in score.counts), sum(present for _, present in score.counts)
 
 
 def _right_counts(score: Score) -> int:
-    return sum(found == present for found, present in score.counts)
+    return sum(round(found) == round(present) for found, present in score.counts)
 
 
 def with_parts(errors: Errors) -> str:

@@ -19,6 +19,7 @@ HEADLINE_DELAY_SECONDS = 1.0
 LENIENT_COLLAR_SECONDS = 0.5
 INDEXING_COLLAR_SECONDS = 0.2
 CHANGE_TOLERANCE_SECONDS = 0.5
+TALKER_SECONDS = 3.0
 ROUNDING_SECONDS = 1e-6
 
 
@@ -45,6 +46,14 @@ class Errors(Tally):
     @property
     def rate(self) -> float:
         return share(self.missed + self.false_alarm + self.confusion, self.total)
+
+
+@dataclass(frozen=True)
+class Talkers(Tally):
+    """The people who say `TALKER_SECONDS` or more, and those of them who have an id on the final timeline."""
+
+    with_id: float = 0
+    present: float = 0
 
 
 @dataclass(frozen=True)
@@ -132,6 +141,13 @@ def ghosts(output: Output, reference: Reference) -> int:
     heard = hypothesis(output, reference.seconds).crop(reference.uem)
     # pyannote's mapping leaves out a pair that shares no time.
     return len(heard.labels()) - len(_mapping(reference.annotation.crop(reference.uem), heard))
+
+
+def talkers(output: Output, reference: Reference) -> Talkers:
+    truth = reference.annotation.crop(reference.uem)
+    with_id = set(_mapping(truth, hypothesis(output, reference.seconds).crop(reference.uem)).values())
+    present = {person for person, seconds in truth.chart() if seconds >= TALKER_SECONDS}
+    return Talkers(len(present & with_id), len(present))
 
 
 def indexing(output: Output, reference: Reference) -> Indexing:

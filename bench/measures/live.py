@@ -10,10 +10,11 @@ import numpy as np
 
 from bench.measures.accuracy import Tally, share
 from bench.measures.timelines import Output, Reference, events
-from talkstick_protocol import UNKNOWN, SpeakerLabel
+from talkstick_protocol import UNKNOWN, SpeakerFloor, SpeakerLabel
 
 TIMED_TURN_SECONDS = 1.5
 KNOWN_AFTER_SECONDS = 5.0
+FLOOR_TURN_SECONDS = 3.0
 GRACE_SECONDS = 1.0
 ROUNDING_SECONDS = 1e-6
 
@@ -44,6 +45,22 @@ def times_to_label(output: Output, reference: Reference, people: Mapping[str, st
         later = labels[bisect_left(labels, turn.start, key=lambda label: label.at) :]
         named = next((label.at for label in later if turn.speaker in map(people.get, label.speakers)), inf)
         times.append(named - turn.start if named <= turn.end + GRACE_SECONDS else inf)
+    return times
+
+
+def times_to_floor(output: Output, reference: Reference, people: Mapping[str, str]) -> list[float]:
+    """For each long turn by another person than the last such turn, the seconds until they have the floor.
+
+    It is 0 for someone who has the floor already, and infinite if it has not come 1 s after the turn.
+    """
+    floors = [event for event in events(output, reference.seconds) if isinstance(event, SpeakerFloor)]
+    long = [t for t in sorted(reference.turns) if t.end - t.start >= FLOOR_TURN_SECONDS - ROUNDING_SECONDS]
+    times = []
+    for before, turn in pairwise(long):
+        if turn.speaker != before.speaker and reference.counts(turn.start):
+            current = max(bisect_left(floors, turn.start, key=lambda floor: floor.at) - 1, 0)
+            given = next((f.at for f in floors[current:] if people.get(f.speaker or "") == turn.speaker), inf)
+            times.append(max(given - turn.start, 0.0) if given <= turn.end + GRACE_SECONDS else inf)
     return times
 
 

@@ -15,7 +15,10 @@ FRAMES_PER_SECOND = 100
 
 @dataclass(frozen=True)
 class Naming(Tally):
-    """Seconds of speaker time, overlap included. A name is wrong while its owner is not speaking."""
+    """Seconds of enrolled people's speech, overlap included, and of the time in which only guests speak.
+
+    A name is wrong while its owner is not speaking.
+    """
 
     enrolled: float = 0.0
     enrolled_right: float = 0.0
@@ -51,11 +54,10 @@ def naming(output: Output, reference: Reference, enrolled: Collection[str], dela
     def seconds(where: np.ndarray) -> float:
         return float(where.sum()) / FRAMES_PER_SECOND
 
-    total = Naming()
-    for person, speech in speaks.items():
-        if person not in enrolled:
-            total += Naming(guests=seconds(speech), guests_named=seconds(speech & wrong))
-            continue
+    known = {person: speech for person, speech in speaks.items() if person in enrolled}
+    only_guests = np.any([nobody, *speaks.values()], axis=0) & ~np.any([nobody, *known.values()], axis=0)
+    total = Naming(guests=seconds(only_guests), guests_named=seconds(only_guests & wrong))
+    for person, speech in known.items():
         right = speech & shown.get(person, nobody)
         wait = seconds(speech[: right.argmax()]) if right.any() else inf
         total += Naming(seconds(speech), seconds(right), seconds(speech & wrong), waits=[wait])

@@ -1,7 +1,7 @@
 """Every measure of one recording, or of several pooled."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass, fields, replace
 from functools import reduce
 from operator import add
 from typing import Any
@@ -25,10 +25,12 @@ class Score:
     lenient: dict[str, accuracy.Errors]
     speech: accuracy.Errors
     changes: accuracy.Changes
-    counts: tuple[tuple[int, int], ...]
-    ghosts: int
+    counts: tuple[tuple[float, float], ...]
+    ghosts: float
+    talkers: accuracy.Talkers
     indexing: accuracy.Indexing
     times_to_label: tuple[float, ...]
+    times_to_floor: tuple[float, ...]
     flicker: live.Flicker
     calibration: live.Calibration
 
@@ -43,8 +45,10 @@ def score(output: Output, reference: Reference) -> Score:
         changes=accuracy.changes(output, reference),
         counts=(accuracy.speaker_count(output, reference),),
         ghosts=accuracy.ghosts(output, reference),
+        talkers=accuracy.talkers(output, reference),
         indexing=accuracy.indexing(output, reference),
         times_to_label=tuple(live.times_to_label(output, reference, people)),
+        times_to_floor=tuple(live.times_to_floor(output, reference, people)),
         flicker=live.flicker(output, reference),
         calibration=live.calibration(output, reference, people),
     )
@@ -54,6 +58,24 @@ def pool(scores: Iterable[Score]) -> Score:
     """Add up times and counts, so that each file weighs as much as its speech."""
     listed = list(scores)
     return Score(*(_add_up([getattr(each, field.name) for each in listed]) for field in fields(Score)))
+
+
+def mean_of_starts(scores: Sequence[Score]) -> Score:
+    """Of one recording. Errors and counts of speakers become means; the timed turns are all kept."""
+    total, starts = pool(scores), len(scores)
+
+    def mean(by_delay: dict[str, accuracy.Errors]) -> dict[str, accuracy.Errors]:
+        return {key: accuracy.Errors(*(part / starts for part in astuple(by_delay[key]))) for key in by_delay}
+
+    found, present = (sum(column) / starts for column in zip(*total.counts, strict=True))
+    return replace(
+        total,
+        strict=mean(total.strict),
+        lenient=mean(total.lenient),
+        counts=((found, present),),
+        ghosts=total.ghosts / starts,
+        talkers=accuracy.Talkers(total.talkers.with_id / starts, total.talkers.present / starts),
+    )
 
 
 def _add_up(values: list[Any]) -> Any:

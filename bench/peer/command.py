@@ -12,6 +12,7 @@ import typer
 from bench.corpus import Recording, find_sets, select
 from bench.figures import Figure, present
 from bench.measures.accuracy import Errors, Tally, der, errors, share
+from bench.measures.starts import STARTS, from_each_start
 from bench.measures.timelines import Reference, annotate
 from bench.peer import environment
 from bench.report import RESULTS_FOLDER, Report, percent, track
@@ -19,7 +20,7 @@ from bench.systems import Configuration, System, open_systems
 from talkstick import settings
 from talkstick.audio.files import read_all
 from talkstick.cli.common import check_models_flag
-from talkstick.engine.interface import SAMPLE_RATE, Method
+from talkstick.engine.interface import SAMPLE_RATE, Floats, Method
 
 OURS, PEER = "Talkstick", "diart"
 TARGET_SET = "real"
@@ -51,6 +52,7 @@ def peer(
     models: Annotated[Path | None, typer.Option(metavar="DIR", help="By default, the daemon's.")] = None,
     venv: Annotated[Path, typer.Option(metavar="DIR", help="Where diart is installed.")] = Path("build/peer"),
     out: Annotated[Path, typer.Option(metavar="DIR", help="For Markdown and JSON.")] = RESULTS_FOLDER,
+    starts: Annotated[int, typer.Option(min=1, max=STARTS, help="How many starts are averaged.")] = STARTS,
 ) -> None:
     """Compare strict DER at 1 s and CPU time with diart's whole pipeline, on the same two networks."""
     sets = find_sets(corpus)
@@ -64,31 +66,36 @@ def peer(
         environment.running(environment.install(venv), ours.folder) as theirs,
     ):
         for name, recordings in sets.items():
-            files = {each.audio.stem: _compare(each, ours, theirs) for each in track(recordings, name)}
+            files = {each.audio.stem: _compare(each, ours, theirs, starts) for each in track(recordings, name)}
             _present(name, files, report)
 
 
-def _compare(recording: Recording, ours: System, theirs: environment.Peer) -> Results:
+def _compare(recording: Recording, ours: System, theirs: environment.Peer, starts: int) -> Results:
     sound = read_all(recording.audio)
     seconds = len(sound) / SAMPLE_RATE
     recording.check_length(seconds)
     reference = Reference(recording.turns, seconds, recording.scored)
+    return _pooled([_hear(*each, ours, theirs) for each in from_each_start(sound, reference, starts)])
+
+
+def _hear(sound: Floats, reference: Reference, ours: System, theirs: environment.Peer) -> Results:
     turns, cpu_seconds = theirs(sound)
     run = ours.hear([sound])
     return {
-        OURS: (der(run.events, reference), Cost(run.cpu_seconds, seconds)),
-        PEER: (errors(annotate(turns), reference), Cost(cpu_seconds, seconds)),
+        OURS: (der(run.events, reference), Cost(run.cpu_seconds, run.seconds)),
+        PEER: (errors(annotate(turns), reference), Cost(cpu_seconds, run.seconds)),
+    }
+
+
+def _pooled(results: Sequence[Results]) -> Results:
+    return {
+        system: (reduce(add, (each[system][0] for each in results)), reduce(add, (each[system][1] for each in results)))
+        for system in (OURS, PEER)
     }
 
 
 def _present(name: str, files: dict[str, Results], report: Report) -> None:
-    pooled: Results = {
-        system: (
-            reduce(add, (each[system][0] for each in files.values())),
-            reduce(add, (each[system][1] for each in files.values())),
-        )
-        for system in (OURS, PEER)
-    }
+    pooled = _pooled(list(files.values()))
     report.data.setdefault("sets", {})[name] = {"pooled": pooled, "files": files}
     report.table(
         f"{name}: strict DER at 1 s by recording, %",

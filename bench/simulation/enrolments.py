@@ -91,6 +91,8 @@ class Trials:
                 find_recordings(self._corpus / folder) if (self._corpus / folder).is_dir() else ()
             ):
                 makers[f"{folder}/{recording.audio.stem}"] = partial(self._recorded, recording)
+        for recording in find_recordings(self._corpus / "words") if (self._corpus / "enrol").is_dir() else ():
+            makers[f"words/{recording.audio.stem}"] = partial(with_own_samples, recording, self._corpus / "enrol")
         for number, people in enumerate(self._readers(PEOPLE_PER_MEETING)):
             makers[f"simulated/meeting-{number + 1}"] = partial(self._meeting, number, people, self._everyone)
         for number in range(STRANGERS_MEETINGS):
@@ -151,6 +153,13 @@ class Trials:
             return np.asarray((unit_level(heard) + noise) * acoustics.SPEECH_RMS, np.float32)
 
         return sample
+
+
+def with_own_samples(recording: Recording, folder: Path) -> Trial:
+    """A whole meeting. Those who have a sample in `folder` have enrolled, and nobody else has."""
+    sound, present = read_all(recording.audio), {turn.speaker for turn in recording.turns}
+    enrolled = {path.stem: partial(read_all, path) for path in folder.iterdir() if path.stem in present}
+    return Trial(sound, Reference(recording.turns, len(sound) / SAMPLE_RATE), enrolled, {})
 
 
 def _alone(recording: Recording, person: str) -> list[Segment]:

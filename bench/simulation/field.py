@@ -4,7 +4,6 @@ They need the `ffmpeg` program, with its rubberband filter.
 """
 
 import csv
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
@@ -12,18 +11,16 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-import soxr
 from numpy.random import default_rng
 from scipy import linalg, signal
 
 from bench.cache import rendered
 from bench.corpus import Recording, write_rttm
-from bench.simulation.acoustics import SPEECH_RMS, TELEPHONE_FILTER
+from bench.simulation.acoustics import TELEPHONE_FILTER
+from bench.simulation.sounds import Sound, ffmpeg, level, load, noisy, rounds
 from talkstick.engine.interface import SAMPLE_RATE
-from talkstick.errors import FileError
 from talkstick.formats.rttm import Turn, read_rttm
 
-Sound = np.ndarray
 Person = tuple[str, str]  # A meeting of the corpus's `rooms`, and someone in it.
 Plan = Sequence[tuple[Person, float]]
 Case = tuple[Sound, list[Turn]]
@@ -62,7 +59,7 @@ def recording(corpus: Path, name: str) -> Recording:
 
 
 def _three(corpus: Path, change: Callable[[Sound], Sound] | None = None) -> Case:
-    return _noisy_talk(corpus, _rounds(TRIO, 5), change)
+    return _noisy_talk(corpus, rounds(TRIO, 5), change)
 
 
 def _suppressed(corpus: Path) -> Case:
@@ -73,9 +70,9 @@ def _suppressed(corpus: Path) -> Case:
 
 def _lead_in(corpus: Path) -> Case:
     each = LEAD_IN_SECONDS // len(LEAD_IN_SOUNDS) * SAMPLE_RATE
-    lead = [_level(_load(corpus / "nonspeech" / f"{name}.opus")[:each]) for name in LEAD_IN_SOUNDS]
-    sound, turns = _noisy_talk(corpus, _rounds(TRIO, 3))
-    return np.r_[_noisy(np.concatenate(lead)), sound], _later(turns, LEAD_IN_SECONDS)
+    lead = [level(load(corpus / "nonspeech" / f"{name}.opus")[:each]) for name in LEAD_IN_SOUNDS]
+    sound, turns = _noisy_talk(corpus, rounds(TRIO, 3))
+    return np.r_[noisy(np.concatenate(lead)), sound], _later(turns, LEAD_IN_SECONDS)
 
 
 def _short_answers(corpus: Path) -> Case:
@@ -85,7 +82,7 @@ def _short_answers(corpus: Path) -> Case:
 
 
 def _ten_seconds(corpus: Path) -> Case:
-    plan = _rounds(WOMEN[:2], 8)
+    plan = rounds(WOMEN[:2], 8)
     for place, seconds in (14, 3), (10, 4), (6, 3):
         plan.insert(place, (WOMEN[2], seconds))
     return _noisy_talk(corpus, plan)
@@ -98,10 +95,10 @@ def _one_off_guests(corpus: Path) -> Case:
     said = []
     for number, name in enumerate(guests[:GUESTS]):
         chair = _speech(corpus, CHAIR)[number * 3 * SAMPLE_RATE :][: 3 * SAMPLE_RATE]
-        guest = _reverberate(_load(corpus / "voices" / name)[SAMPLE_RATE // 2 :][: 6 * SAMPLE_RATE])
+        guest = _reverberate(load(corpus / "voices" / name)[SAMPLE_RATE // 2 :][: 6 * SAMPLE_RATE])
         said += [("chair", chair), (f"g{number:02}", guest)]
     sound, turns = _in_turn(said, opening_seconds=0)
-    return _noisy(sound), turns
+    return noisy(sound), turns
 
 
 def _whisper(sound: Sound) -> Sound:
@@ -117,34 +114,34 @@ def _whisper(sound: Sound) -> Sound:
         predictor = linalg.solve_toeplitz(lags[:-1], lags[1:])
         gain = np.sqrt(lags[0] - predictor @ lags[1:])
         whispered[span] += window * signal.lfilter([gain], [1, *-predictor], noise[span])
-    return _level(whispered, -10)
+    return level(whispered, -10)
 
 
 def _shout(sound: Sound) -> Sound:
-    return _level(_filtered(sound, "rubberband=pitch=1.35:formant=preserved,highshelf=f=1000:g=6"), 10)
+    return level(_filtered(sound, "rubberband=pitch=1.35:formant=preserved,highshelf=f=1000:g=6"), 10)
 
 
 def _phone(sound: Sound) -> Sound:
-    return _level(signal.sosfilt(TELEPHONE_FILTER, sound))
+    return level(signal.sosfilt(TELEPHONE_FILTER, sound))
 
 
 def _reverberate(sound: Sound, seconds: float = 0.4) -> Sound:
     times = np.arange(int(seconds * SAMPLE_RATE)) / SAMPLE_RATE
     tail = default_rng(5).normal(size=len(times)) * 10 ** (-3 * times / seconds) * (times > 0.005)
-    return _level(signal.fftconvolve(sound, np.r_[1, 0.7 * tail[1:] / np.linalg.norm(tail)])[: len(sound)])
+    return level(signal.fftconvolve(sound, np.r_[1, 0.7 * tail[1:] / np.linalg.norm(tail)])[: len(sound)])
 
 
 # The references of these three are on the container's clock, as a player shows it.
 
 
 def _two_tracks(corpus: Path, path: Path) -> None:
-    sound, turns = _talk(corpus, _rounds(TRIO[:2], 5))
+    sound, turns = _talk(corpus, rounds(TRIO[:2], 5))
     second = _during(turns[1::2], len(sound))
     _contain(path, [sound * ~second, sound * second], turns, after=["-map", "0", "-map", "1", "-c:a", "aac"])
 
 
 def _gap(corpus: Path, path: Path) -> None:
-    sound, turns = _talk(corpus, _rounds(TRIO[:2], 5))
+    sound, turns = _talk(corpus, rounds(TRIO[:2], 5))
     at = GAP_AT_SECONDS
     before = [turn._replace(end=min(turn.end, at)) for turn in turns if turn.start < at]
     after = [turn._replace(start=max(turn.start, at)) for turn in turns if turn.end > at]
@@ -153,7 +150,7 @@ def _gap(corpus: Path, path: Path) -> None:
 
 
 def _late_track(corpus: Path, path: Path) -> None:
-    sound, turns = _talk(corpus, _rounds(TRIO[:2], 5))
+    sound, turns = _talk(corpus, rounds(TRIO[:2], 5))
     video = ["-f", "lavfi", "-i", "color=s=64x64:r=2:d=62", "-itsoffset", str(TRACK_LATE_SECONDS)]
     codecs = ["-c:v", "mpeg4", "-c:a", "flac"]
     _contain(path, [sound], _later(turns, TRACK_LATE_SECONDS), before=video, after=codecs)
@@ -165,19 +162,15 @@ def _contain(
     with tempfile.TemporaryDirectory() as scratch:
         inputs = []
         for number, track in enumerate(tracks):
-            soundfile.write(wav := f"{scratch}/{number}.wav", _noisy(track), SAMPLE_RATE)
+            soundfile.write(wav := f"{scratch}/{number}.wav", noisy(track), SAMPLE_RATE)
             inputs += ["-i", wav]
-        _ffmpeg(*before, *inputs, *after, f"file:{path}")
+        ffmpeg(*before, *inputs, *after, f"file:{path}")
     write_rttm(path.with_suffix(".rttm"), turns)
-
-
-def _rounds(people: list[Person], count: int) -> list[tuple[Person, float]]:
-    return list(zip(people * count, default_rng(0).uniform(3.5, 6.5, len(people) * count), strict=True))
 
 
 def _noisy_talk(corpus: Path, plan: Plan, change: Callable[[Sound], Sound] | None = None) -> Case:
     sound, turns = _talk(corpus, plan, change)
-    return _noisy(sound), turns
+    return noisy(sound), turns
 
 
 def _talk(corpus: Path, plan: Plan, change: Callable[[Sound], Sound] | None = None) -> Case:
@@ -204,24 +197,16 @@ def _in_turn(said: Iterable[tuple[str, Sound]], *, opening_seconds: int) -> Case
 
 
 @cache
-def _load(path: Path) -> Sound:
-    if not path.is_file():
-        raise FileError(f"{path}: there is no such file; the field cases are made from it")
-    sound, rate = soundfile.read(path, dtype="float32")
-    return np.asarray(soxr.resample(sound, rate, SAMPLE_RATE))
-
-
-@cache
 def _speech(corpus: Path, person: Person) -> Sound:
     """All that one person of a room says alone."""
     room, who = person
     audio = corpus / "rooms" / f"{room}.opus"
-    sound, turns = _load(audio), read_rttm(audio.with_suffix(".rttm"), exact=True)
+    sound, turns = load(audio), read_rttm(audio.with_suffix(".rttm"), exact=True)
     own = _during((turn for turn in turns if turn.speaker == who), len(sound))
     others = (turn._replace(end=turn.end + ECHO_SECONDS) for turn in turns if turn.speaker != who)
     edges = np.diff(own & ~_during(others, len(sound)), prepend=False, append=False)
     runs = np.flatnonzero(edges).reshape(-1, 2)
-    return _level(np.concatenate([sound[first:end] for first, end in runs if end - first > SAMPLE_RATE]))
+    return level(np.concatenate([sound[first:end] for first, end in runs if end - first > SAMPLE_RATE]))
 
 
 def _during(turns: Iterable[Turn], samples: int) -> np.ndarray:
@@ -235,29 +220,10 @@ def _later(turns: Iterable[Turn], seconds: float) -> list[Turn]:
     return [Turn(start + seconds, end + seconds, speaker) for start, end, speaker in turns]
 
 
-def _level(sound: Sound, gain_db: float = 0) -> Sound:
-    return np.asarray(sound / sound.std() * SPEECH_RMS * 10 ** (gain_db / 20))
-
-
-def _noisy(sound: Sound) -> Sound:
-    rumble = signal.lfilter([1], [1, -0.9], default_rng(1).normal(size=len(sound)))
-    return np.asarray(sound + _level(rumble, -30))
-
-
 def _filtered(sound: Sound, graph: str) -> Sound:
     raw = ["-f", "f32le", "-ar", str(SAMPLE_RATE), "-ac", "1"]
-    output = _ffmpeg(*raw, "-i", "-", "-af", graph, *raw, "-", data=sound.astype("f4").tobytes())
+    output = ffmpeg(*raw, "-i", "-", "-af", graph, *raw, "-", data=sound.astype("f4").tobytes())
     return np.pad(np.frombuffer(output, "f4"), (0, len(sound)))[: len(sound)]
-
-
-def _ffmpeg(*arguments: str, data: bytes = b"") -> bytes:
-    try:
-        done = subprocess.run(["ffmpeg", "-v", "error", "-y", *arguments], input=data, capture_output=True)
-    except FileNotFoundError as error:
-        raise FileError("the field cases need the program ffmpeg; install the package ffmpeg") from error
-    if done.returncode:
-        raise FileError(f"ffmpeg failed: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout
 
 
 CASES: dict[str, Callable[[Path], Case]] = {
@@ -266,7 +232,7 @@ CASES: dict[str, Callable[[Path], Case]] = {
     "suppressed": _suppressed,
     "lead-in": _lead_in,
     "short-answers": _short_answers,
-    "six": partial(_noisy_talk, plan=_rounds(SIX, 3)),
+    "six": partial(_noisy_talk, plan=rounds(SIX, 3)),
     "ten-seconds": _ten_seconds,
     "one-off-guests": _one_off_guests,
     "shout": partial(_three, change=_shout),

@@ -9,11 +9,9 @@ from talkstick_protocol.timeline import TIME_DIGITS
 FLOOR_HOLD_SECONDS = 1.0
 MARGIN_SECONDS = 0.05
 # A label must stand for this long, which the briefest ones do not.
-CONFIRM_SECONDS = 0.25
-# Whoever starts this long after the holder stopped is taking over. Anyone sooner is cutting in...
-PAUSE_SECONDS = 0.3
-# ...and is an interjection until they have talked for this long.
-CUT_IN_SECONDS = 1.2
+CONFIRM_SECONDS = 0.15
+# Whoever has talked for less than this may only be saying "yes". Nobody gets the floor while its holder talks.
+INTERJECTION_SECONDS = 0.55
 # The holder keeps the floor through this much silence, and through this much of a voice not yet placed.
 HOLD_SECONDS = 3.0
 HOLD_AGAINST_UNKNOWN_SECONDS = 1.5
@@ -61,8 +59,7 @@ class Floor:
 
         if challenger := self._challenger:
             start = self._began(challenger, now)
-            cutting_in = holder and round(start - self._stopped(holder, now), TIME_DIGITS) < PAUSE_SECONDS
-            at = max(self._challenged_at + CONFIRM_SECONDS, start + CUT_IN_SECONDS if cutting_in else 0.0)
+            at = max(self._challenged_at + CONFIRM_SECONDS, start + INTERJECTION_SECONDS)
             self._schedule(now, at, challenger, start)
         elif holder is None:
             self._planned = None

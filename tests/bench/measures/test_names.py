@@ -24,12 +24,12 @@ def score(*more, delay, base=RIGHT):
 
 @pytest.mark.parametrize(("delay", "wait"), [(0, 4), (1, 3), (None, 0)])
 def test_a_name_reaches_back_only_as_far_as_the_delay(delay, wait):
-    assert score(delay=delay) == Naming(22, 22 - wait, 0, 10, 0, [wait])
+    assert score(delay=delay) == Naming(22, 22 - wait, 0, 8, 0, [wait])
 
 
 def test_a_name_that_is_withdrawn_was_still_shown():
     mistake = Name(12, "2", "Zed"), Name(15, "2", None)
-    assert score(*mistake, delay=1).guest_share == pytest.approx(0.3)
+    assert score(*mistake, delay=1).guest_share == pytest.approx(3 / 8)
     assert score(*mistake, delay=None).guest_share == 0
 
 

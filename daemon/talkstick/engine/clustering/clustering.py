@@ -15,19 +15,18 @@ from talkstick.engine.kernels.score import scores
 _SURE = Prior(offset=-1.5, link_weight=2.0, merge_hysteresis=1.5)
 # Then a cluster has to earn its place: the less sustained speech it has, the more it must differ.
 _PERSON = Prior(
-    offset=-0.5,
+    offset=1.0,
     link_weight=_SURE.link_weight,
-    new_speaker_penalty=7.0,
+    new_speaker_penalty=4.0,
     ticks=15.0,
-    non_speech_penalty=12.0,
-    merge_hysteresis=4.5,
+    non_speech_penalty=25.0,
+    merge_hysteresis=3.5,
 )
 # Without the voice network people sound more alike, and yet a blend passes for a person more easily.
-_PERSON_BUILT_IN = _PERSON._replace(offset=-2.4, new_speaker_penalty=9.7)
+_PERSON_BUILT_IN = _PERSON._replace(offset=0.0, non_speech_penalty=12.0)
 # Newcomers grow rarer, with the logarithm of all speech over the opening's.
-_RARITY_GROWTH, _OPENING_TICKS = 2.0, 300
+_RARITY_GROWTH, _OPENING_TICKS = 2.0, 100
 _FIRST = 2.0  # how much more the id counts that speech was first given than the one it has now
-_TICKS_PER_LINK = 3.0  # Speech is sustained only where segments follow each other; scattered ones are blends.
 _OPEN_TICKS = 15  # The latest turn may go on, and is given credit for this much more.
 # A person also takes this many ticks' worth of a probability of speech above what noise and music reach.
 _LEAST_VOICE, _DOUBTFUL_SPEECH = 0.8, 0.7
@@ -84,9 +83,6 @@ def regroup(
     summing = cores.astype(np.float32)
     links = np.ascontiguousarray((summing @ links.transpose(2, 0, 1) @ summing.T).transpose(1, 2, 0))
     evidence = summing @ bank.evidence
-    evidence[:, SUSTAINED] = np.minimum(
-        evidence[:, SUSTAINED], _TICKS_PER_LINK * (1 + links[..., TOGETHER].diagonal())
-    )
     # Only what is said now makes a new person: among hours of speech, some always sounds like someone else.
     lately = summing[:, -UNPOOLED_ROWS:] @ bank.evidence[-UNPOOLED_ROWS:, SUSTAINED]
     evidence[:, SUSTAINED] = np.minimum(
@@ -97,7 +93,7 @@ def regroup(
     prior = prior._replace(
         offset=prior.offset - eagerness,
         new_speaker_penalty=prior.new_speaker_penalty
-        + _RARITY_GROWTH * float(np.log(ticks.sum() / _OPENING_TICKS)),
+        + _RARITY_GROWTH * float(np.log(ticks.sum() / max(np.count_nonzero(ids), 1) / _OPENING_TICKS)),
         **ratios,
     )
     people = _members(agglomerate(evidence, links, ids, pins, weights, prior)) @ cores

@@ -18,7 +18,6 @@ from talkstick.engine.kernels.score import score, scores
 
 MOST_SPEAKERS = 64  # Beyond this, whoever has said least, and nothing lately, is forgotten.
 assert MOST_SPEAKERS < ROWS - UNPOOLED_ROWS
-_LOO = True
 _EAGERNESS_NATS = [0.1 * 1.3**step for step in range(26)]
 
 
@@ -103,7 +102,7 @@ class Reviewer:
         weights = self._calibration.weights(totals)
         llrs = scores(bank.segments, totals, weights)
         # A segment is no evidence for itself, so its own speaker is scored without it.
-        for n, k in np.argwhere(bank.segment_owners[:, None] == ids).tolist() if _LOO else ():
+        for n, k in np.argwhere(bank.segment_owners[:, None] == ids).tolist():
             if (rest := totals[k] - bank.segments[n])[TICKS] >= 1:
                 llrs[n, k] = score(bank.segments[n], rest, weights)
         places = self._habits.places(bank, ids) if bank.places.size else None

@@ -7,21 +7,22 @@ import numpy as np
 
 from talkstick.engine.interface import Floats, Integers, Voiceprint
 from talkstick.engine.kernels.evidence import EMBEDDING, NARROW, SIZE, TICKS, VOICE, Evidence, has_voice
-from talkstick.engine.kernels.score import NOISE_TICKS
 
 
 class _Bar(NamedTuple):
-    """The cosine that a name takes, less `allowance` times the share of noise that little speech brings.
+    """The cosine that a name takes, given endless speech.
 
     Only embeddings are compared: the rest changes with the room.
     """
 
     part: slice
     cosine: float
-    allowance: float
 
 
-_BUILT_IN, _WITH_VOICE = _Bar(EMBEDDING, 0.7, 0.0), _Bar(VOICE, 0.66, 0.35)
+_BUILT_IN, _WITH_VOICE = _Bar(EMBEDDING, 0.7), _Bar(VOICE, 0.59)
+# The nearest stranger comes as near on a second of speech as on a minute, and one odd segment nearer. So the
+# bar is higher by this much for one tick of speech, and by a tenth of it for one second.
+_BREVITY_MARGIN = 0.5
 # Score normalisation: the bar rises by this share of how much nearer than usual the runner-up is.
 _NORMALISATION = 0.5
 # How near the nearest of many strangers comes. It stands in for them where few people are enrolled.
@@ -67,7 +68,7 @@ class Namer:
         cosines = self._prints[int(narrow)] @ _unit(total[bar.part])
         usual = _USUAL_STRANGER_NARROW if narrow else _USUAL_STRANGER
         second, best = np.partition(np.append(cosines, [usual, -1]), -2)[-2:]
-        needed = bar.cosine - bar.allowance * NOISE_TICKS / (NOISE_TICKS + total[TICKS])
+        needed = bar.cosine + _BREVITY_MARGIN / total[TICKS]
         needed += _NORMALISATION * (max(second, usual) - _USUAL_STRANGER)
         return self._people[cosines.argmax()], float(best - max(needed, second + _LEAD))
 

@@ -26,7 +26,7 @@ BRIDGED_TICKS = 4  # A pause no longer than this is part of the turn, as in most
 _DYNAMICS = Dynamics(
     in_speech=0.003,
     in_pause=0.1,
-    resumed=0.3,
+    resumed=1.0,
     shared=0.5,
     stranger=0.01,
     strangeness=0.3,
@@ -34,8 +34,6 @@ _DYNAMICS = Dynamics(
 )
 _TICK_NATS = 3.0  # No one tick's voice speaks against anyone by more.
 _OVERLAP_WEIGHT = 0.3
-_LEAST_POSTERIOR = 0.5  # Whoever is less likely than not is not named.
-_GUESS = True
 _STRANGER_SPEECH = 0.8  # While nobody is known, a turn that is less surely speech is taken for noise.
 
 
@@ -99,17 +97,14 @@ class Tracker:
         log_likelihoods[local[:, 1] >= 0] *= _OVERLAP_WEIGHT
         llrs = self._voice_llrs(speakers, segments, local, start)
         signatures, places, bearings = recent.places.span(start, end), speakers.places, None
-        place_llrs = np.zeros_like(llrs)
         if places and places.signatures.shape[1] == signatures.shape[1]:
             bearings = Bearings(signatures, places.now if end == recent.now else places, known)
-            place_llrs = bearings.ratios()
+            llrs += bearings.ratios()
         heard, spoken = recent.segmented.span(start, end), speakers.totals[:, TICKS].copy()
-        posteriors = follow(local, heard, log_likelihoods, llrs + place_llrs, spoken, _DYNAMICS)
+        posteriors = follow(local, heard, log_likelihoods, llrs, spoken, _DYNAMICS)
 
         best = posteriors.argmax(axis=2)
-        if _GUESS:
-            best[:, 1] = np.where(known > 1, posteriors[:, 1, :-1].argmax(axis=1), best[:, 1])
-        best[posteriors.max(axis=2) < _LEAST_POSTERIOR] = known
+        best[:, 1] = np.where(known > 1, posteriors[:, 1, :-1].argmax(axis=1), best[:, 1])
         who = np.where(local < 0, SILENCE, np.append(speakers.ids, STRANGER)[best])
         who[:, 1] = np.where((who[:, 1] == who[:, 0]) & (who[:, 1] > 0), STRANGER, who[:, 1])
         if bearings:
@@ -120,7 +115,7 @@ class Tracker:
             if speaker in self.protected and (claimed := who == speaker).any():
                 segment_llrs = np.where(segments < 0, np.nan, speakers.llrs[segments, k])
                 changes = recent.changes.span(start, end)
-                who[unverified(local, claimed, changes, segment_llrs, place_llrs[:, k])] = STRANGER
+                who[unverified(local, claimed, changes, segment_llrs, llrs[:, k])] = STRANGER
         return who, posteriors[:, 0].max(axis=1)
 
     def _voice_llrs(self, speakers: Speakers, segments: Integers, local: Integers, start: int) -> Floats:

@@ -11,27 +11,32 @@ import numpy as np
 from talkstick.engine.frontend.segments import LONG_PAUSE_TICKS, PAUSE_TICKS
 from talkstick.engine.interface import Floats, Integers
 
-VERIFYING_NATS = 2.0  # A stretch must be this much likelier from the named speaker than from someone else.
-_PLACE_ALONE_NATS = 6.0  # Place verifies a turn that has no segment yet, if it speaks this clearly.
+# How much likelier a turn must be from the named speaker than from someone else: by one of its segments, and
+# before it has any, by place and the built-in embedding, which mistake similar voices more often.
+_BY_SEGMENT_NATS = 2.0
+_BY_TICKS_NATS = 3.0
 
 
 def unverified(
-    local_speakers: Integers, claimed: np.ndarray, changes: np.ndarray, segment_llrs: Floats, place_llrs: Floats
+    local_speakers: Integers, claimed: np.ndarray, changes: np.ndarray, segment_llrs: Floats, tick_llrs: Floats
 ) -> np.ndarray:
     """Which of the ticks [T, 2] that are `claimed` for one speaker lack the evidence for it.
 
     `segment_llrs` [T] is that speaker's score against the segment that a tick lies in, or NaN. A tick in no
     segment shares the verdict on the segment before it in the same turn, or else on the one after it.
-    `place_llrs` [T] add up over ticks. `changes` [T] marks where the front end has found another voice.
+    `tick_llrs` [T] add up over ticks. `changes` [T] marks where the front end has found another voice.
     """
     result = np.zeros_like(claimed)
     for ticks, slots in _turns(local_speakers, claimed, changes):
         judged = np.flatnonzero(~np.isnan(segment_llrs[ticks]) & (slots == 0))
         if len(judged):
             nearest = judged[(judged.searchsorted(np.arange(len(ticks)), "right") - 1).clip(0)]
-            result[ticks, slots] = segment_llrs[ticks[nearest]] < VERIFYING_NATS
+            llrs = segment_llrs[ticks[nearest]]
+            # A segment that is clear also verifies its neighbours, up to one that speaks against the speaker.
+            stretches = (llrs < 0).cumsum()
+            result[ticks, slots] = (llrs < 0) | ~np.isin(stretches, stretches[llrs >= _BY_SEGMENT_NATS])
         else:
-            result[ticks, slots] = place_llrs[ticks].sum() < _PLACE_ALONE_NATS
+            result[ticks, slots] = tick_llrs[ticks].sum() < _BY_TICKS_NATS
     return result
 
 
