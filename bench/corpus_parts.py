@@ -55,7 +55,7 @@ class Part(StrEnum):
 # The folders of the corpus from which a part makes its own recordings.
 MATERIAL = {
     Part.CALIBRATION: ("crowd", *calibration.REAL_SETS),
-    Part.FIELD: ("rooms", "voices", "nonspeech"),
+    Part.FIELD: ("rooms", "voices", "nonspeech", "dry", "responses", "crowd"),
     Part.NAMES: ("rooms", "voices", "crowd"),
     Part.ARRAYS: ("rooms", "dry", "responses"),
     Part.HYBRID: ("rooms", "dry"),
@@ -88,7 +88,13 @@ class Session:
         systems = self._for_accuracy(self.all_systems)
         report = Report(Part.ACCURACY, self.out)
         diarization.measure(
-            self._sets, systems, report, subsets=self.subsets, seconds=self.seconds, starts=self.starts, plot=self.plots
+            self._sets,
+            systems,
+            report,
+            subsets=self.subsets,
+            seconds=self.seconds,
+            starts=self.starts,
+            plot=self.plots,
         )
 
     def calibration(self) -> None:
@@ -96,13 +102,17 @@ class Session:
 
     def field(self) -> None:
         rows = self._chosen({f"field/{row.name}": row for row in field.ROWS})
-        field.measure(self.corpus, rows, self._own, Report(Part.FIELD, self.out))
+        field.measure(self.corpus, rows, self._own, Report(Part.FIELD, self.out), starts=self.starts)
 
     def names(self) -> None:
         trials = Trials(self.corpus, self.seconds or names.MEETING_SECONDS, swap=self.swap)
         usual = (name for name in trials.makers if self.only or not name.startswith("calls/"))
         names.measure(
-            trials, self._chosen({name: name for name in usual}), self._own, Report(Part.NAMES, self.out), starts=self.starts
+            trials,
+            self._chosen({name: name for name in usual}),
+            self._own,
+            Report(Part.NAMES, self.out),
+            starts=self.starts,
         )
 
     def arrays(self) -> None:
@@ -117,7 +127,9 @@ class Session:
         echo.measure(self.corpus, self._own, Report(Part.ECHO, self.out), seed=self.seed)
 
     def ablation(self) -> None:
-        ablation.measure(self._sets, self._own, Report(Part.ABLATION, self.out), starts=self.starts, rules=self.rules)
+        ablation.measure(
+            self._sets, self._own, Report(Part.ABLATION, self.out), starts=self.starts, rules=self.rules
+        )
 
     def transcripts(self) -> None:
         judged = transcripts.JUDGED_SET
@@ -221,9 +233,12 @@ def bench(
         bool, typer.Option("--swap", help="For names: enrol the other half of each meeting.")
     ] = False,
     starts: Annotated[
-        int, typer.Option(min=1, max=STARTS, help="How many starts, 0.2 s apart, an accuracy figure averages.")
+        int,
+        typer.Option(min=1, max=STARTS, help="How many starts, 0.2 s apart, an accuracy figure averages."),
     ] = STARTS,
-    rule: Annotated[list[str] | None, typer.Option(help="For ablation: only the rules with these words.")] = None,
+    rule: Annotated[
+        list[str] | None, typer.Option(help="For ablation: only the rules with these words.")
+    ] = None,
 ) -> None:
     """Measure Talkstick. Options that name recordings, methods or configurations may be repeated."""
     if corpus is None:

@@ -47,7 +47,9 @@ def measure(corpus: Path, systems: Sequence[System], report: Report, *, starts: 
             sound = read_all(recording.audio)
             parts = list(from_each_start(sound, Reference(recording.turns, len(sound) / SAMPLE_RATE), starts))
             for system in systems:
-                refitted = replace(system.models, reference=replace(system.models.reference, calibration=weights))
+                refitted = replace(
+                    system.models, reference=replace(system.models.reference, calibration=weights)
+                )
                 found = [score(system.hear([part], models=refitted).events, truth) for part, truth in parts]
                 scores.setdefault((name, system.name), []).append(mean_of_starts(found))
     pooled: dict[tuple[str, ...], Score] = {key: pool(each) for key, each in sorted(scores.items())}

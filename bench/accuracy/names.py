@@ -28,7 +28,9 @@ JUDGED_VIEWS = ("1 s", "final")
 Scores = dict[str, Naming]  # by view
 
 
-def measure(trials: Trials, names: Sequence[str], systems: Sequence[System], report: Report, *, starts: int) -> None:
+def measure(
+    trials: Trials, names: Sequence[str], systems: Sequence[System], report: Report, *, starts: int
+) -> None:
     """`names` are among `trials.makers`."""
     each: dict[tuple[str, ...], Scores] = {}
     pooled: dict[tuple[str, ...], Scores] = defaultdict(lambda: dict.fromkeys(VIEWS, Naming()))

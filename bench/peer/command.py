@@ -66,7 +66,9 @@ def peer(
         environment.running(environment.install(venv), ours.folder) as theirs,
     ):
         for name, recordings in sets.items():
-            files = {each.audio.stem: _compare(each, ours, theirs, starts) for each in track(recordings, name)}
+            files = {
+                each.audio.stem: _compare(each, ours, theirs, starts) for each in track(recordings, name)
+            }
             _present(name, files, report)
 
 
@@ -89,7 +91,10 @@ def _hear(sound: Floats, reference: Reference, ours: System, theirs: environment
 
 def _pooled(results: Sequence[Results]) -> Results:
     return {
-        system: (reduce(add, (each[system][0] for each in results)), reduce(add, (each[system][1] for each in results)))
+        system: (
+            reduce(add, (each[system][0] for each in results)),
+            reduce(add, (each[system][1] for each in results)),
+        )
         for system in (OURS, PEER)
     }
 

@@ -92,7 +92,9 @@ class Trials:
             ):
                 makers[f"{folder}/{recording.audio.stem}"] = partial(self._recorded, recording)
         for recording in find_recordings(self._corpus / "words") if (self._corpus / "enrol").is_dir() else ():
-            makers[f"words/{recording.audio.stem}"] = partial(with_own_samples, recording, self._corpus / "enrol")
+            makers[f"words/{recording.audio.stem}"] = partial(
+                with_own_samples, recording, self._corpus / "enrol"
+            )
         for number, people in enumerate(self._readers(PEOPLE_PER_MEETING)):
             makers[f"simulated/meeting-{number + 1}"] = partial(self._meeting, number, people, self._everyone)
         for number in range(STRANGERS_MEETINGS):

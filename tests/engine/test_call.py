@@ -64,6 +64,19 @@ def test_a_laptop_in_the_room_that_has_joined_the_call_adds_nobody(models, apart
     assert any(isinstance(each, SpeakerMerge) for each in events)
 
 
+def test_someone_on_both_sides_counts_once_against_the_limit(built_in, apart):
+    """The first person dials in, two others speak in the room, and then the first has walked in."""
+    first, second, third = (track[track != 0] for track in apart.T)
+    length = 7 * SAMPLE_RATE
+    near, far = np.zeros((2, 4, length + SAMPLE_RATE), np.float32)
+    far[0, :length] = first[:length]
+    near[1:, :length] = second[:length], third[:length], first[length : 2 * length]
+    timeline, _ = hear(built_in, near.ravel(), far.ravel(), max_speakers=3)
+    heard = [next(t.speakers for t in timeline.turns() if t.end > 8 * turn + 4) for turn in range(4)]
+    assert len(timeline.roster()) == len(set(heard)) == 3
+    assert heard[0] == heard[3]
+
+
 def test_music_ringing_and_notifications_found_nobody(models, corpus):
     time = np.arange(8 * SAMPLE_RATE) / SAMPLE_RATE
     ringing = 0.1 * (np.sin(2 * np.pi * 440 * time) + np.sin(2 * np.pi * 480 * time)) * (time % 3 < 1.5)

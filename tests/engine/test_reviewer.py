@@ -70,6 +70,31 @@ def test_two_ids_of_one_voice_end_in_one_merge(room):
     assert (room.merges, room.speakers.ids.tolist()) == ([(2, 1)], [1])
 
 
+def test_two_ids_that_users_keep_apart_are_not_merged_inside_the_engine(room):
+    voice = room.voice()
+    room.say(voice, 16)
+    kept = room.reviewer._bank
+    kept.owners[:5] = kept.first_owners[:5] = room.ids.new()
+    room.ids.apart = {frozenset((1, 2))}
+    room.say(voice, 3)
+    assert (room.merges, room.speakers.ids.tolist()) == ([], [1, 2])
+
+
+def test_an_id_whose_speech_goes_to_nobody_is_kept_and_not_merged_into_nobody(room, monkeypatch):
+    voices = [room.voice(), room.voice()]
+    assert [room.say(voice, 5) for voice in voices] == [1, 2]
+    monkeypatch.setattr(reviewer, "regroup", lambda held, *_: np.where(held.owners == 2, bank.NOBODY, 1))
+    room.say(voices[0], 1)
+    assert (room.merges, room.speakers.ids.tolist()) == ([], [1, 2])
+
+
+def test_a_segment_is_no_evidence_for_the_speaker_that_it_was_given_to(room):
+    room.limit = 1
+    room.say(room.voice(), 2)
+    room.say(room.voice(), 1)
+    assert room.speakers.llrs[-1, 0] < -3
+
+
 def test_at_the_limit_a_newcomer_takes_nothing_from_those_who_are_known(built_in):
     room = Room(built_in.calibration, limit=2)
     voices = [room.voice() for _ in range(3)]

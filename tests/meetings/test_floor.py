@@ -28,8 +28,9 @@ def test_after_a_pause_the_floor_follows_the_label_at_once():
 @pytest.mark.parametrize(
     "between",
     [
-        [(0.8, "2")],
-        [(0.1,), (0.6, "2"), (0.2,)],
+        [(0.2, "2")],
+        [(0.8, "1", "2")],
+        [(0.1,), (0.2, "2"), (0.2,)],
         [(4, "2", "1")],
         [(2.5,)],
         [(1, "unknown")],
@@ -40,9 +41,16 @@ def test_an_interjection_an_overlap_or_a_breath_takes_no_floor(between):
     assert floors(played((5, "1"), *between, (5, "1"))) == [(0.55, "1", 0)]
 
 
-def test_whoever_cuts_in_and_goes_on_gets_it():
-    assert floors(played((5, "1"), (5, "2")))[1:] == [(6.2, "2", 5)]
-    assert floors(played((5, "1"), (3, "1", "2"), (5, "2")))[1:] == [(8.55, "2", 5)]
+def test_a_short_reply_that_is_labelled_promptly_takes_no_floor():
+    stage = played((5, "1"))
+    stage.say(0.4, "2", lag=0.1)
+    stage.say(5, "1", lag=0.1)
+    assert floors(stage) == [(0.55, "1", 0)]
+
+
+def test_whoever_cuts_in_gets_it_once_the_holder_has_stopped():
+    assert floors(played((5, "1"), (5, "2")))[1:] == [(5.55, "2", 5)]
+    assert floors(played((5, "1"), (3, "1", "2"), (5, "2")))[1:] == [(8.45, "2", 5)]
 
 
 def test_it_is_given_up_in_silence_to_an_unplaced_voice_and_at_the_end():

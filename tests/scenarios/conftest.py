@@ -15,8 +15,25 @@ from tests.scenarios.misses import MISSES
 def pytest_collection_modifyitems(items):
     for item in items:
         # The misses are those of the sizes that CI runs.
-        if (reason := MISSES.get(item.name)) and not os.environ.get("TALKSTICK_TEST_FULL_LENGTH"):
-            item.add_marker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
+        if (miss := MISSES.get(item.name)) and not os.environ.get("TALKSTICK_TEST_FULL_LENGTH"):
+            item.add_marker(pytest.mark.xfail(reason=miss.reason, raises=AssertionError, strict=True))
+
+
+@pytest.fixture(autouse=True)
+def no_worse(request):
+    """A scenario that may be a known miss tells this how wrong it came out, before it asserts anything."""
+    miss = None if os.environ.get("TALKSTICK_TEST_FULL_LENGTH") else MISSES.get(request.node.name)
+    told = []
+
+    def tell(error):
+        told.append(error)
+        print(f"error: {error:.1f}")
+        if miss and error > miss.most:  # This is no AssertionError, and so not the failure that is expected.
+            pytest.fail(f"A known miss has got worse: {error:.1f}, and it was at most {miss.most}.")
+
+    yield tell
+    if miss and not told:
+        pytest.fail("A known miss must report its error to `no_worse`.")
 
 
 @pytest.fixture(scope="session", params=[Configuration.BUILT_IN, Configuration.NETWORKS], ids=str)

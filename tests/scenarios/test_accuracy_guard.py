@@ -38,6 +38,7 @@ def baselines(tmp_path_factory):
 
 @pytest.mark.parametrize("name", EXCERPTS)
 def test_the_error_stays_under_its_ceiling(system, corpus, name):
+    print(error(system, corpus, [name]))
     assert error(system, corpus, [name]) <= CEILINGS[system.configuration][name]
 
 

@@ -60,7 +60,7 @@ def test_three_people_each_get_their_label_back(system, cast):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_someone_who_spoke_briefly_has_the_same_label_an_hour_later(system, size, cast, seed):
+def test_someone_who_spoke_briefly_has_the_same_label_an_hour_later(system, size, cast, seed, no_worse):
     """The others talk meanwhile; what is left of the hour passes unheard."""
     visitor, *others = cast("FFM", seed=seed)
     script = scenes.in_order([(others[0], 6), (visitor, 6)])
@@ -72,6 +72,7 @@ def test_someone_who_spoke_briefly_has_the_same_label_an_hour_later(system, size
     later = [turn._replace(start=turn.start + gap, end=turn.end + gap) for turn in script.turns[-2:]]
     outcome = hear(system, [sound[:cut], gap * SAMPLE_RATE, sound[cut:]], script.turns[:-2] + later)
 
+    no_worse(outcome.der(FINAL))
     before, after = outcome.turns_of(visitor)
     assert outcome.label([before]) not in (None, *outcome.labels(others))
     assert outcome.label([after], LIVE) == outcome.label([before])
@@ -116,10 +117,11 @@ def test_the_chair_keeps_their_label_among_one_off_speakers(system, size, voices
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_ten_seconds_in_all_earn_a_label(system, cast, seed):
+def test_ten_seconds_in_all_earn_a_label(system, cast, seed, no_worse):
     first, second, quiet = cast("FMF", seed=seed)
     order = [(first, 7), (second, 7), (quiet, 4), (first, 4), (quiet, 3), (second, 4), (quiet, 3), (first, 4)]
     outcome = perform(system, scenes.in_order(order))
+    no_worse(outcome.der(FINAL))
     assert_told_apart(outcome, [first, second, quiet])
 
 
@@ -153,11 +155,12 @@ def muffled_and_back(person, other, depth):
     return script
 
 
-def test_a_person_who_sounded_like_two_ends_as_one_by_one_merge(system, cast):
+def test_a_person_who_sounded_like_two_ends_as_one_by_one_merge(system, cast, no_worse):
     """The hand is held closer until the engine is fooled, since only then is there anything to merge."""
     person, other = cast("MF")
     for depth in 0.03, 0.01, 0.001:
         outcome = perform(system, muffled_and_back(person, other, depth))
+        no_worse(outcome.der(FINAL))
         assert len(outcome.roster) == 2
         assert_told_apart(outcome, [person, other])
         if len(outcome.ever) > 2:

@@ -17,7 +17,13 @@ STEPS, SPEAKERS, SEGMENTS, CHANNELS = 20, 8, 24, 4
 
 def pairs() -> list[Pair]:
     rng = np.random.default_rng(0)
-    return [*_score_pairs(rng), *_tracker_pairs(rng), _place_pair(rng), _movement_pair(rng)]
+    return [
+        *_score_pairs(rng),
+        *_tracker_pairs(rng),
+        _place_pair(rng),
+        _movement_pair(rng),
+        _gather_pair(rng),
+    ]
 
 
 def _terms(a: Floats, b: Floats) -> Any:
@@ -54,7 +60,7 @@ def _score_pairs(rng: np.random.Generator) -> list[Pair]:
         own = min(links[np.ix_(each, each)][..., layout.TOGETHER].sum() for each in (a, b))
         sustained = min(rows[each, layout.SUSTAINED].sum() for each in (a, b))
         before = prior.link_weight * (together - apart) / (together + apart + own + 1)
-        before += prior.offset + prior.new_speaker_penalty / (1 + sustained / prior.ticks)
+        before += prior.offset + prior.new_speaker_penalty / (1 + sustained / prior.halving_ticks)
         less, more = sorted((rows[each].sum(axis=0) for each in (a, b)), key=lambda each: each[layout.TICKS])
         before += prior.non_speech_penalty * np.subtract(
             *(each[layout.SPOKEN] / each[layout.TICKS] for each in (more, less))
@@ -94,6 +100,27 @@ def _score_pairs(rng: np.random.Generator) -> list[Pair]:
     ]
 
 
+def _gather_pair(rng: np.random.Generator) -> Pair:
+    vectors = rng.standard_normal((STEPS, DIMENSIONS), np.float32)
+    speech, bandwidth = rng.random(STEPS, np.float32), rng.random((STEPS, 2), np.float32)
+
+    def theirs() -> Any:
+        found = np.zeros(layout.SIZE)
+        found[layout.VECTOR], found[layout.TICKS] = vectors.sum(axis=0), STEPS
+        found[layout.SPREAD], found[layout.SPOKEN] = STEPS * vectors.var(axis=0, ddof=1).mean(), speech.sum()
+        found[layout.NARROW], found[layout.EMPTY] = STEPS * bandwidth[:, 0].min(), bandwidth[:, 1].sum()
+        found[layout.SUSTAINED] = STEPS - layout._BRIEF_TICKS
+        return found
+
+    return Pair(
+        "evidence.gather",
+        f"{STEPS} ticks",
+        "NumPy",
+        lambda: layout.gather(vectors, speech, bandwidth),
+        theirs,
+    )
+
+
 def _forward_backward(scores: Any, switching: Any, prior: Any) -> Any:
     chance = switching[:, None, None]
     moves = ((1 - chance) * np.eye(len(prior)) + chance * prior) * np.exp(scores)[:, None]
@@ -109,16 +136,16 @@ def _tracker_pairs(rng: np.random.Generator) -> list[Pair]:
     relative, ratios = -3 * rng.random((2, STEPS, SPEAKERS), np.float32)
     switching, spoken = rng.random(STEPS, np.float32), 1 + rng.random(SPEAKERS, np.float32)
     priors = np.tile(spoken / spoken.sum(), (STEPS, 1))
-    dynamics = hmm.Dynamics(0.05, 0.1, 0.2, 0.2, 0.1, 0.4, 25)
-    one_voice, heard = np.tile([0, -1], (STEPS, 1)), np.zeros(STEPS, bool)
+    dynamics = hmm.Dynamics(0.05, 0.1, 0.2, 25, 0.1, 0.4)
+    one_voice = np.tile([0, -1], (STEPS, 1))
 
     def with_stranger() -> Any:
-        steady, prior = np.full(STEPS, dynamics.in_speech), np.sqrt(spoken) / np.sqrt(spoken).sum()
-        prior = np.append(prior, dynamics.stranger) / (1 + dynamics.stranger)
+        steady, prior = np.full(STEPS, dynamics.switch_in_speech), np.sqrt(spoken) / np.sqrt(spoken).sum()
+        prior = np.append(prior, dynamics.stranger_odds) / (1 + dynamics.stranger_odds)
         known = _forward_backward(
             np.column_stack((relative + ratios, np.full(STEPS, -np.inf))), steady, prior
         )
-        stranger = (known[:, :-1] * relative).sum(axis=1) - dynamics.strangeness
+        stranger = (known[:, :-1] * relative).sum(axis=1) - dynamics.stranger_nats
         return _forward_backward(np.column_stack((relative + ratios, stranger)), steady, prior)
 
     size = f"{STEPS} steps, {SPEAKERS} speakers"
@@ -134,7 +161,7 @@ def _tracker_pairs(rng: np.random.Generator) -> list[Pair]:
             "hmm.follow",
             size,
             "NumPy",
-            lambda: hmm.follow(one_voice, heard, relative, ratios, spoken, dynamics)[:, 0],
+            lambda: hmm.follow(one_voice, relative, ratios, spoken, dynamics)[:, 0],
             with_stranger,
         ),
     ]

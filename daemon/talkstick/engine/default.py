@@ -47,7 +47,7 @@ class DefaultEngine:
         front: FrontEndModels,
         calibration: Calibration,
         segmentation: Segmentation | None,
-        voice: Embedder | None,
+        embedder: Embedder | None,
         max_speakers: int | None,
         *,
         exact: bool = False,
@@ -57,7 +57,7 @@ class DefaultEngine:
         self._exact = exact
         self._front, self._ids, self._limit = front, Ids(), max_speakers
         self._new_side: Callable[[], Side] = lambda: Side(
-            FrontEnd(front, segmentation, voice), calibration, self._ids, keep_segments=exact
+            FrontEnd(front, segmentation, embedder), calibration, self._ids, keep_segments=exact
         )
         self._room, self._microphones = self._new_side(), Microphones(1, front)
         self._far: Side | None = None

@@ -10,7 +10,7 @@ FLOOR_HOLD_SECONDS = 1.0
 MARGIN_SECONDS = 0.05
 # A label must stand for this long, which the briefest ones do not.
 CONFIRM_SECONDS = 0.15
-# Whoever has talked for less than this may only be saying "yes". Nobody gets the floor while its holder talks.
+# Whoever has talked for less than this may only be saying "yes". Nobody takes over while the holder talks.
 INTERJECTION_SECONDS = 0.55
 # The holder keeps the floor through this much silence, and through this much of a voice not yet placed.
 HOLD_SECONDS = 3.0

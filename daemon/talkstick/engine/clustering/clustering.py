@@ -7,29 +7,30 @@ import numpy as np
 from talkstick.engine.clustering.bank import NOBODY, UNPOOLED_ROWS, Bank
 from talkstick.engine.clustering.places import place_links
 from talkstick.engine.interface import Floats, Integers
-from talkstick.engine.kernels.evidence import SPOKEN, SUSTAINED, TICKS, TOGETHER, Evidence, has_voice
+from talkstick.engine.kernels.evidence import SPOKEN, SUSTAINED, TICKS, Evidence, has_voice
 from talkstick.engine.kernels.linkage import Prior, agglomerate
 from talkstick.engine.kernels.score import scores
 
-# First only what surely is one person is joined, without regard to the ids that were given.
-_SURE = Prior(offset=-1.5, link_weight=2.0, merge_hysteresis=1.5)
-# Then a cluster has to earn its place: the less sustained speech it has, the more it must differ.
-_PERSON = Prior(
+# The first pass joins only what surely is one person.
+_FIRST_PASS = Prior(offset=-1.5, link_weight=2.0, merge_hysteresis=1.5)
+# In the second a cluster has to earn its place: the less sustained speech it has, the more it must differ.
+_SECOND_PASS = Prior(
     offset=1.0,
-    link_weight=_SURE.link_weight,
+    link_weight=_FIRST_PASS.link_weight,
     new_speaker_penalty=4.0,
-    ticks=15.0,
+    halving_ticks=15.0,
     non_speech_penalty=25.0,
     merge_hysteresis=3.5,
 )
-# Without the voice network people sound more alike, and yet a blend passes for a person more easily.
-_PERSON_BUILT_IN = _PERSON._replace(offset=0.0, non_speech_penalty=12.0)
-# Newcomers grow rarer, with the logarithm of all speech over the opening's.
-_RARITY_GROWTH, _OPENING_TICKS = 2.0, 100
-_FIRST = 2.0  # how much more the id counts that speech was first given than the one it has now
+# Without the voice network people sound more alike, and laughter less like a voice of its own.
+_SECOND_PASS_BUILT_IN = _SECOND_PASS._replace(offset=0.0, non_speech_penalty=12.0)
+# Newcomers are rarer where the same few people talk on. The new-speaker penalty grows by this many nats with
+# the logarithm of the speech for each known speaker, from 0 at the second number of ticks.
+_PENALTY_GROWTH_NATS, _USUAL_SPEAKER_TICKS = 2.0, 100
+_FIRST_ID_WEIGHT = 2.0  # The id that speech was first given counts this much more than the one it has now.
 _OPEN_TICKS = 15  # The latest turn may go on, and is given credit for this much more.
-# A person also takes this many ticks' worth of a probability of speech above what noise and music reach.
-_LEAST_VOICE, _DOUBTFUL_SPEECH = 0.8, 0.7
+# The least speech that founds a speaker, in ticks weighted by their voice activity over what music reaches.
+_FOUNDING_TICKS, _MUSIC_ACTIVITY = 0.8, 0.7
 
 
 class Quota(NamedTuple):
@@ -63,42 +64,26 @@ def regroup(
 
     The `quota` never joins two of the `distinct` ids. `eagerness` is in nats against every join.
     """
-    ticks = bank.evidence[:, TICKS]
-    links, ratios = bank.links, dict(zip(("near", "far"), place, strict=True))
-    if bank.places.size:
-        links = np.dstack((links, *place_links(bank)))
-    cores = _members(
-        agglomerate(
-            bank.evidence,
-            links,
-            bank.owners,
-            bank.pins,
-            weights,
-            _SURE._replace(offset=_SURE.offset - eagerness, **ratios),
-        )
-    )
-    pins = (cores * bank.pins).max(axis=1)
-    ids = _anchor(cores, bank, any_share=False)
+    links = np.dstack((bank.links, *place_links(bank))) if bank.places.size else bank.links
+    first = _adjusted(_FIRST_PASS, place, eagerness)
+    cores = _members(agglomerate(bank.evidence, links, bank.owners, bank.pins, weights, first))
+    pins, ids = (cores * bank.pins).max(axis=1), _anchor(cores, bank, any_share=False)
 
     summing = cores.astype(np.float32)
     links = np.ascontiguousarray((summing @ links.transpose(2, 0, 1) @ summing.T).transpose(1, 2, 0))
     evidence = summing @ bank.evidence
-    # Only what is said now makes a new person: among hours of speech, some always sounds like someone else.
-    lately = summing[:, -UNPOOLED_ROWS:] @ bank.evidence[-UNPOOLED_ROWS:, SUSTAINED]
-    evidence[:, SUSTAINED] = np.minimum(
-        evidence[:, SUSTAINED], np.where(ids | bool(eagerness), np.inf, lately)
-    )
+    if not eagerness:
+        # Only what is said now makes a new person: among hours of speech, some always sounds like another.
+        lately = summing[:, -UNPOOLED_ROWS:] @ bank.evidence[-UNPOOLED_ROWS:, SUSTAINED]
+        evidence[:, SUSTAINED] = np.where(ids, evidence[:, SUSTAINED], lately)
     evidence[cores[:, -1], SUSTAINED] += _OPEN_TICKS
-    prior = _PERSON if has_voice(evidence) else _PERSON_BUILT_IN
-    prior = prior._replace(
-        offset=prior.offset - eagerness,
-        new_speaker_penalty=prior.new_speaker_penalty
-        + _RARITY_GROWTH * float(np.log(ticks.sum() / max(np.count_nonzero(ids), 1) / _OPENING_TICKS)),
-        **ratios,
-    )
-    people = _members(agglomerate(evidence, links, ids, pins, weights, prior)) @ cores
+    second = _adjusted(_SECOND_PASS if has_voice(evidence) else _SECOND_PASS_BUILT_IN, place, eagerness)
+    ticks = bank.evidence[:, TICKS]
+    growth = _PENALTY_GROWTH_NATS * np.log(ticks.sum() / max(np.count_nonzero(ids), 1) / _USUAL_SPEAKER_TICKS)
+    second = second._replace(new_speaker_penalty=second.new_speaker_penalty + float(growth))
+    people = _members(agglomerate(evidence, links, ids, pins, weights, second)) @ cores
 
-    voiced = people @ (bank.evidence[:, SPOKEN] - _DOUBTFUL_SPEECH * ticks) >= _LEAST_VOICE
+    voiced = people @ (bank.evidence[:, SPOKEN] - _MUSIC_ACTIVITY * ticks) >= _FOUNDING_TICKS
     people = people[voiced | (people @ (ids @ cores != NOBODY))]
     decided = (bank.pins != 0) | np.isin(bank.owners, distinct)
     while quota and quota.exceeded(people @ bank.evidence, weights):
@@ -108,6 +93,10 @@ def regroup(
         people = np.delete(people, pair[1], axis=0)
     ids = _anchor(people, bank, any_share=True)
     return np.asarray(np.where(ids, ids, -1 - np.arange(len(ids))) @ people)
+
+
+def _adjusted(prior: Prior, place: tuple[float, float], eagerness: float) -> Prior:
+    return prior._replace(offset=prior.offset - eagerness, near=place[0], far=place[1])
 
 
 def _members(clusters: Integers) -> np.ndarray:
@@ -121,7 +110,7 @@ def _anchor(clusters: np.ndarray, bank: Bank, *, any_share: bool) -> Integers:
     Unless `any_share` will do, an id can only go to the cluster that has most of its speech.
     """
     ids, known = (clusters * bank.pins).max(axis=1), np.setdiff1d(bank.owners, NOBODY)
-    belongs = (bank.owners[:, None] == known) + _FIRST * (bank.first_owners[:, None] == known)
+    belongs = (bank.owners[:, None] == known) + _FIRST_ID_WEIGHT * (bank.first_owners[:, None] == known)
     held = (clusters * bank.evidence[:, TICKS]) @ belongs
     if not any_share:
         held *= held == held.max(axis=0, initial=0)

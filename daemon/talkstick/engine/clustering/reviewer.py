@@ -106,7 +106,16 @@ class Reviewer:
             if (rest := totals[k] - bank.segments[n])[TICKS] >= 1:
                 llrs[n, k] = score(bank.segments[n], rest, weights)
         places = self._habits.places(bank, ids) if bank.places.size else None
-        return Speakers(ids, totals, *self._covariance.gaussians(totals), bank.spans, bank.segments[:, TICKS], llrs, places, merges)
+        return Speakers(
+            ids,
+            totals,
+            *self._covariance.gaussians(totals),
+            bank.spans,
+            bank.segments[:, TICKS],
+            llrs,
+            places,
+            merges,
+        )
 
     def _regroup(self, quota: Quota | None, eagerness: float = 0.0) -> Integers:
         bank, distinct = self._bank, [each for pair in self._ids.apart for each in pair]

@@ -1,4 +1,4 @@
-"""Speaker change detection: the GLR's localized search (Kwon and Narayanan), with the BIC penalty (TNO)."""
+"""Speaker change detection: by the GLR with the BIC penalty, by the built-in embedding, and by place."""
 
 import numpy as np
 
@@ -9,9 +9,9 @@ from talkstick.engine.kernels.score import NOISE_TICKS
 _SIDE_TICKS = 5  # Fewer frames than this on a side do not pin down a covariance.
 # Corrected cosines. One voice falls under the first in about one window of 50, and the second in one of 8.
 _NEW_VOICE, _NEW_VOICE_AFTER_PAUSE = 0.35, 0.7
+# A move takes this many ticks on each side, with a lower cosine and larger norms than these.
 _PLACE_TICKS = 3
-_MOVED = 0.3  # a cosine
-_CLEAR = 4.0  # the norm of a signature
+_MOVED_COSINE, _CLEAR_NORM = 0.3, 4.0
 
 
 def find_change(cepstra: Floats, penalty_weight: float) -> int | None:
@@ -26,7 +26,8 @@ def find_change(cepstra: Floats, penalty_weight: float) -> int | None:
 def find_new_voice(embeddings: Floats, pauses: np.ndarray, first: int, *, closed: bool) -> int | None:
     """The tick, from `first` on, at which the built-in `embeddings` [ticks, D] turn into another voice's.
 
-    `pauses` marks the ticks that follow a pause. Unless the ticks are `closed`, a change at the last tick that can be judged waits for more.
+    `pauses` marks the ticks that follow a pause.
+    Unless the ticks are `closed`, a change at the last tick that can be judged waits for more.
     """
     cuts = np.arange(max(first, _SIDE_TICKS), len(embeddings) - _SIDE_TICKS + 1)
     if not len(cuts):
@@ -50,5 +51,7 @@ def find_move(signatures: Floats) -> int | None:
     before = running[_PLACE_TICKS - 1 : len(running) - _PLACE_TICKS]
     after = running[-1] - before
     first, second = np.sqrt(np.vecdot(before, before)), np.sqrt(np.vecdot(after, after))
-    apart = (np.vecdot(before, after) < _MOVED * first * second) & (np.minimum(first, second) > _CLEAR)
+    apart = (np.vecdot(before, after) < _MOVED_COSINE * first * second) & (
+        np.minimum(first, second) > _CLEAR_NORM
+    )
     return _PLACE_TICKS + int(((first + second) * apart).argmax()) if apart.any() else None

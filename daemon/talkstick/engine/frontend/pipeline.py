@@ -1,4 +1,4 @@
-"""All that does not depend on who is in the room: hearing, the networks, and cutting speech into segments."""
+"""All that does not depend on who is in the room: features, the networks and segments."""
 
 from collections.abc import Iterator
 
@@ -13,12 +13,12 @@ from talkstick.engine.interface import Floats
 
 class FrontEnd:
     def __init__(
-        self, front: FrontEndModels, segmentation: Segmentation | None, voice: Embedder | None
+        self, front: FrontEndModels, segmentation: Segmentation | None, embedder: Embedder | None
     ) -> None:
         self._extractor = FeatureExtractor(front)
         self.recent = self._extractor.recent
         self._segmenter = Segmenter(segmentation, self.recent) if segmentation else None
-        self._cutter = SegmentCutter(self.recent, voice)
+        self._cutter = SegmentCutter(self.recent, embedder)
         self.busy = False  # whether the segmentation network ran in this tick
 
     def hear(self, tick: Tick) -> None:

@@ -58,7 +58,7 @@ class Track:
 
 
 class Recent:
-    """The engine's short-term memory. The last three tracks are corrected as more is heard."""
+    """The engine's short-term memory. Voice activity and local speakers are corrected as more is heard."""
 
     def __init__(self, dimensions: int) -> None:
         self.now = 0
@@ -67,11 +67,11 @@ class Recent:
         self.bandwidth = Track(2)  # see `Frames`
         self.vectors = Track(dimensions)
         self.speech = Track()  # the probability that anyone speaks
-        # The main voice, also through pauses, and a second that speaks over it or 0. The segmentation network
-        # numbers the voices, and a number holds for as long as that voice stays in its window.
+        # The main local speaker, also through pauses, and a second who talks over them or 0. A number holds
+        # for as long as that speaker stays in the segmentation network's window.
         self.local_speakers = Track(2, dtype=np.int64)
         self.segmented = Track(dtype=bool)  # whether that network has heard the tick
-        self.changes = Track(dtype=bool)  # where another voice takes over that the network took for the same
+        self.changes = Track(dtype=bool)  # where a change was found that the network missed
         self.echo = Track(dtype=np.int8, kept=SOUND_TICKS)
         self.places = Track(0)  # signatures; with one channel they have no length
         self._tracks = [track for track in vars(self).values() if isinstance(track, Track)]

@@ -10,28 +10,31 @@ from talkstick.engine.frontend.recent import SPEECH, Recent
 from talkstick.engine.interface import Floats
 
 Segmentation = Callable[[Floats, Floats, int], tuple[Floats, Floats]]
-"""From samples, their past and a mark, to log-probabilities [frames, CLASSES] and the past of that mark.
+"""Runs the network on samples from an LSTM state, up to a checkpoint that is given as a sample.
 
-A past is what the network remembers of the sound before a sample. One that cannot remember gives `NO_STATE`.
+Returns log-probabilities [frames, CLASSES], and the state at the checkpoint. A network that cannot go on from
+a state returns `NO_STATE`.
 """
 NO_STATE = np.zeros(0, np.float32)
 
-# Which of the window's three voices speak in each class.
-_VOICES = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32)
+# Which of the window's three local speakers talk in each class.
+_POWERSET = np.array(
+    [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32
+)
 _ORDERS = np.array(list(permutations(range(3))))
-CLASSES = len(_VOICES)
+CLASSES = len(_POWERSET)
 FRAME_SAMPLES = 270
 _FIELD_SAMPLES = 991
 
 WINDOW_TICKS = 60
 STEP_TICKS = 5
-# Between whole windows the network goes on from its past, and hears only this much. It has three voices to
-# give out and was trained on 10 s, so it cannot go on for long.
+# While one person talks on, the network goes on from its LSTM state and hears only this tail, at a quarter of
+# the cost. It was trained on 10 s, so a whole window renews the state after at most this many ticks.
 _TAIL_TICKS, _RENEWAL_TICKS = 10, 25
 _REWRITTEN_TICKS = 35  # Nearer to a window's start, earlier windows knew better.
-_SIGN_OF_SPEECH = 0.2
-_OVERLAP = 0.4  # The network misses far more overlap than it invents.
-_TRUST = 0.7  # against the built-in speech detector
+_CALM_ACTIVITY = 0.2  # A second local speaker who is more active than this takes a whole window.
+_OVERLAP_THRESHOLD = 0.4  # The network misses far more overlap than it invents.
+_NETWORK_WEIGHT = 0.7  # The rest of the voice activity comes from the built-in detector.
 
 
 def frame_count(samples: int) -> int:
@@ -44,7 +47,7 @@ class Segmenter:
     def __init__(self, network: Segmentation, recent: Recent) -> None:
         self._network, self._recent = network, recent
         self._built_in = np.zeros(_REWRITTEN_TICKS, np.float32)
-        self._heard = np.zeros(_REWRITTEN_TICKS, np.float32)
+        self._by_network = np.zeros(_REWRITTEN_TICKS, np.float32)
         self._new_numbers = count(1)
         self._classes = np.zeros((0, CLASSES), np.float32)  # since the last whole window's start
         self._state, self._ran, self._renewed = NO_STATE, 0, 0
@@ -52,28 +55,30 @@ class Segmenter:
     def step(self, speech: Floats) -> bool:
         """Merge the built-in detector's latest `speech` with the network's. Returns whether that ran."""
         recent, first = self._recent, self._recent.now - _REWRITTEN_TICKS
-        self._built_in[:-1], self._heard[:-1] = self._built_in[1:], self._heard[1:]
+        self._built_in[:-1], self._by_network[:-1] = self._built_in[1:], self._by_network[1:]
         self._built_in[-len(speech) :] = speech
         before, latest = recent.local_speakers.span(recent.now - 2)
         latest[0] = before[0]
         merged = recent.speech.span(first)
         due = recent.now % STEP_TICKS == 0 and max(merged[-len(speech) :].max(), speech.max()) > SPEECH
         if due:
-            self._listen()
-        merged[:] = self._built_in + _TRUST * recent.segmented.span(first) * (self._heard - self._built_in)
+            self._read()
+        merged[:] = self._built_in + _NETWORK_WEIGHT * recent.segmented.span(first) * (
+            self._by_network - self._built_in
+        )
         return bool(due)
 
-    def _listen(self) -> None:
+    def _read(self) -> None:
         recent, fresh = self._recent, min(self._run(), _REWRITTEN_TICKS)
         classes = self._classes[-WINDOW_TICKS:]
         start = recent.now - len(classes)
-        active, local_speakers = classes @ _VOICES, recent.local_speakers.span(start)
+        active, local_speakers = classes @ _POWERSET, recent.local_speakers.span(start)
         numbers = self._numbers(
             active, local_speakers, recent.speech.span(start) * recent.segmented.span(start)
         )
-        pairs = _follow(active, classes[:, 4:].sum(axis=1) > _OVERLAP)
+        pairs = _follow(active, classes[:, 4:].sum(axis=1) > _OVERLAP_THRESHOLD)
         local_speakers[-fresh:] = np.append(numbers, 0)[pairs[-fresh:]]
-        self._heard[-fresh:] = 1 - classes[-fresh:, 0]
+        self._by_network[-fresh:] = 1 - classes[-fresh:, 0]
         recent.segmented.span(recent.now - fresh)[:] = True
 
     def _run(self) -> int:
@@ -90,22 +95,22 @@ class Segmenter:
         return ticks
 
     def _numbers(self, active: Floats, local_speakers: np.ndarray, speech: Floats) -> list[int]:
-        """For each voice of the window [ticks, 3], the number that its speech had before, or a new one."""
+        """For each local speaker of the window [ticks, 3], the number that it had before, or a new one."""
         known = np.append(np.setdiff1d(local_speakers, 0), [-1, -1, -1])
         shared = (active * speech[:, None]).T @ (local_speakers[:, :, None] == known).any(axis=1)
         likeliest = np.argsort(-shared.sum(axis=0), kind="stable")[:3]
         order = likeliest[_ORDERS[shared[np.arange(3), likeliest[_ORDERS]].sum(axis=1).argmax()]]
         return [
-            int(known[column]) if shared[voice, column] > SPEECH else next(self._new_numbers)
-            for voice, column in enumerate(order)
+            int(known[column]) if shared[local, column] > SPEECH else next(self._new_numbers)
+            for local, column in enumerate(order)
         ]
 
 
 def _is_calm(classes: Floats) -> bool:
     """Whether one local speaker talks alone throughout, with no pause and no sign of anyone else."""
-    active = classes @ _VOICES
+    active = classes @ _POWERSET
     others = np.delete(active, active.sum(axis=0).argmax(), axis=1)
-    return bool(others.max() < _SIGN_OF_SPEECH and np.count_nonzero(classes[:, 0] > SPEECH) < 2)
+    return bool(others.max() < _CALM_ACTIVITY and np.count_nonzero(classes[:, 0] > SPEECH) < 2)
 
 
 def _by_tick(frames: Floats, ticks: int) -> Floats:
@@ -117,9 +122,9 @@ def _by_tick(frames: Floats, ticks: int) -> Floats:
 
 
 def _follow(active: Floats, overlap: np.ndarray) -> np.ndarray:
-    """The main and the second voice [ticks, 2], or -1, from how likely each [ticks, 3] speaks.
+    """The main and the second local speaker [ticks, 2], or -1, from how likely each [ticks, 3] speaks.
 
-    The main voice stays so for as long as it speaks, and until another does.
+    The main one stays so for as long as it speaks, and until another does.
     """
     ranked = np.argsort(-active, axis=1)[:, :2].tolist()
     audible = active.max(axis=1) > SPEECH / 2

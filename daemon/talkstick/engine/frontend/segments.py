@@ -14,16 +14,17 @@ from talkstick.engine.kernels.evidence import EMBEDDING, SPOKEN, STEADY, VOICE, 
 from talkstick.engine.kernels.score import TERMS, terms
 
 Embedder = Callable[[Floats], Floats]
-"""From samples to an embedding."""
+"""From samples to a speaker embedding."""
 
 PAUSE_TICKS = 4  # After a longer pause it may be anybody, unless the segmentation network knows better.
-LONG_PAUSE_TICKS = 15
+LONG_PAUSE_TICKS = 15  # Even the network is not trusted across a longer one.
 _BREAK_TICKS = 2  # Speakers change far more often in a pause of this length than in running speech.
-_LEAST_TICKS = 4
-_FULL_TICKS = 15
+_LEAST_TICKS = 4  # The voice network makes nothing of less.
+_FULL_TICKS = 15  # A segment that continues a turn is this long, or up to one step longer.
 _OPENING_TICKS = 8  # The start of a turn is judged sooner. A shorter end of a turn is not judged at all.
-_PENALTY = 3.0  # the weight of the BIC penalty
-_MISTAKEN_TICKS = 1.2  # of speech that the built-in detector alone may hear in a moment of music
+_BIC_WEIGHT = 3.0  # It is high, since the built-in embedding has already found most changes.
+_MISTAKEN_TICKS = 1.2  # The built-in detector alone may hear this much speech in a moment of music.
+# Steadiness is how much more alike consecutive segments of one voice are than usual, averaged over so many.
 _USUALLY_ALIKE, _REMEMBERED_SEGMENTS = 0.95, 8
 
 
@@ -46,7 +47,7 @@ class SegmentCutter:
     """Ends a segment at a pause, at a change of speaker, or when it is long enough. It omits overlap."""
 
     def __init__(self, recent: Recent, embedder: Embedder | None) -> None:
-        self._recent, self._voice = recent, embedder
+        self._recent, self._embedder = recent, embedder
         self._next = 0  # the first tick that is in no segment yet
         self._last: Evidence | None = None
         self._steadiness = 0.0
@@ -84,7 +85,7 @@ class SegmentCutter:
         recent, start = self._recent, max(self._next, self._recent.now - WINDOW_TICKS)
         alone = recent.local_speakers.span(start, until)[:, 1] == 0
         alone &= recent.echo.span(start, until) == NO_ECHO
-        return start + ((recent.speech.span(start, until) > SPEECH) & alone).nonzero()[0]
+        return start + np.flatnonzero((recent.speech.span(start, until) > SPEECH) & alone)
 
     def _find_change(self, before: Integers, ticks: Integers, closed: bool) -> tuple[int | None, bool]:
         """Where in `ticks`, or just before them, someone else takes over, and whether place says so."""
@@ -96,7 +97,7 @@ class SegmentCutter:
         pauses = np.diff(joined, prepend=joined[0]) > _BREAK_TICKS
         change = find_new_voice(recent.vectors.rows(joined)[:, EMBEDDING], pauses, first, closed=closed)
         if change is None and len(ticks) >= _FULL_TICKS and joined[0] >= recent.now - SOUND_TICKS:
-            change = find_change(recent.cepstra.rows(joined), _PENALTY)
+            change = find_change(recent.cepstra.rows(joined), _BIC_WEIGHT)
         return None if change is None or change < first else change - len(before), False
 
     def _links(self, tick: int) -> tuple[int, ...]:
@@ -116,8 +117,8 @@ class SegmentCutter:
         evidence = gather(vectors, recent.speech.rows(ticks), recent.bandwidth.rows(ticks))
         if not segmented:
             evidence[SPOKEN] -= _MISTAKEN_TICKS
-        if self._voice:
-            embedding = self._voice(recent.samples.rows(ticks).ravel())
+        if self._embedder:
+            embedding = self._embedder(recent.samples.rows(ticks).ravel())
             evidence[VOICE] = embedding * (len(ticks) / np.linalg.norm(embedding))
         steadiness = self._steadiness
         if self._last is not None and links and links[-1] > 0:

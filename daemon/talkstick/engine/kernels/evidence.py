@@ -33,7 +33,7 @@ TOGETHER, APART = range(LINKS := 2)
 PLACED, NEAR = LINKS, LINKS + 1
 
 
-_BRIEF_TICKS = 7
+_BRIEF_TICKS = 7  # A laugh or an "um" takes about this long.
 
 
 def has_voice(evidence: Evidence) -> bool:

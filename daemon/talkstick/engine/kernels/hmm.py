@@ -1,4 +1,4 @@
-"""Who speaks in each tick: a sticky hidden Markov model for each voice of the segmentation network."""
+"""Who speaks in each tick: a sticky hidden Markov model for each local speaker."""
 
 from typing import NamedTuple
 
@@ -9,20 +9,19 @@ from talkstick.engine.kernels import kernel
 
 
 class Dynamics(NamedTuple):
-    """The chance that the speaker is drawn afresh at a tick of speech, and at a tick of a pause.
+    """The HMM's constants. The first two are the probability that a tick draws the speaker afresh.
 
-    Over a pause within one of the network's voices it is `resumed` at most. Two of its voices that are
-    within `window` ticks are one speaker only by the factor `shared`, and never while both speak.
-    `stranger` is the prior odds of someone unknown, against whom each tick counts `strangeness` nats.
+    Two local speakers within `shared_ticks` of each other are one person only by `shared_factor`, and never
+    while both speak. `stranger_odds` is the prior of someone unknown, against whom each tick counts
+    `stranger_nats`.
     """
 
-    in_speech: float
-    in_pause: float
-    resumed: float
-    shared: float
-    stranger: float
-    strangeness: float
-    window: int
+    switch_in_speech: float
+    switch_in_pause: float
+    shared_factor: float
+    shared_ticks: int
+    stranger_odds: float
+    stranger_nats: float
 
 
 @kernel
@@ -57,7 +56,6 @@ def posteriors(log_likelihoods: Floats, switching: Floats, priors: Floats) -> Fl
 @kernel
 def follow(
     local_speakers: Integers,
-    heard: np.ndarray,
     log_likelihoods: Floats,
     llrs: Floats,
     spoken: Floats,
@@ -65,25 +63,25 @@ def follow(
 ) -> Floats:
     """Pr(speaker) [T, 2, K + 1] for both `local_speakers` [T, 2] of each tick. The last is a stranger.
 
-    A local speaker of -1 is silent. `heard` [T] marks the ticks that the segmentation network has heard.
+    A local speaker of -1 is silent.
     `log_likelihoods` [T, K] only rank the known speakers, and `llrs` [T, K] set them against a stranger.
     `spoken` [K] is how much each has said.
     """
     steps, known = log_likelihoods.shape
     result = np.zeros((steps, 2, known + 1), np.float32)
-    prior = np.full(known + 1, dynamics.stranger)
+    prior = np.full(known + 1, dynamics.stranger_odds)
     prior[:known] = np.sqrt(spoken) / np.sqrt(spoken).sum()
     free = np.ones((steps, known + 1), np.float32)
-    for voice in _longest_first(local_speakers):
-        ticks, slots = np.nonzero(local_speakers == voice)
+    for local in _longest_first(local_speakers):
+        ticks, slots = np.nonzero(local_speakers == local)
         switching = np.ones(len(ticks), np.float32)
         priors = np.empty((len(ticks), known + 1), np.float32)
         fits = np.full((len(ticks), known + 1), -np.inf, np.float32)
         for n in range(len(ticks)):
             t = ticks[n]
             if n:
-                pause = 1 - (1 - dynamics.in_pause) ** (t - ticks[n - 1] - 1)
-                switching[n] = max(dynamics.in_speech, min(pause, dynamics.resumed) if heard[t] else pause)
+                pause = 1 - (1 - dynamics.switch_in_pause) ** (t - ticks[n - 1] - 1)
+                switching[n] = max(dynamics.switch_in_speech, pause)
             total = 0.0
             for k in range(known + 1):
                 priors[n, k] = prior[k] * free[t, k]
@@ -94,10 +92,10 @@ def follow(
                 fits[n, k] = (
                     log_likelihoods[t, k] + llrs[t, k] + np.log(1.001 - min(result[t, 1 - slots[n], k], 1))
                 )
-        # A stranger fits the relative evidence as well as whoever it points to.
+        # A stranger fits the log-likelihoods as well as whoever they point to.
         likeliest = posteriors(fits, switching, priors)
         for n in range(len(ticks)):
-            fits[n, known] = -dynamics.strangeness
+            fits[n, known] = -dynamics.stranger_nats
             for k in range(known):
                 fits[n, known] += likeliest[n, k] * log_likelihoods[ticks[n], k]
         speaker_posteriors = posteriors(fits, switching, priors)
@@ -106,23 +104,25 @@ def follow(
             for n in range(len(ticks)):
                 result[ticks[n], slots[n], k] = speaker_posteriors[n, k]
                 share += speaker_posteriors[n, k] / len(ticks)
-            if voice and k < known:
-                for t in range(max(ticks[0] - dynamics.window, 0), min(ticks[-1] + dynamics.window, steps)):
-                    free[t, k] *= 1 - (1 - dynamics.shared) * share
+            if local and k < known:
+                for t in range(
+                    max(ticks[0] - dynamics.shared_ticks, 0), min(ticks[-1] + dynamics.shared_ticks, steps)
+                ):
+                    free[t, k] *= 1 - (1 - dynamics.shared_factor) * share
     return result
 
 
 @kernel
 def _longest_first(local_speakers: Integers) -> list[int]:
-    """The voices, by how many ticks they speak alone."""
+    """The local speakers, by how many ticks they speak alone."""
     numbers, alone = [0][:0], [0][:0]
     for t in range(len(local_speakers)):
-        for voice in local_speakers[t]:
-            if voice >= 0:
-                if voice not in numbers:
-                    numbers.append(voice)
+        for local in local_speakers[t]:
+            if local >= 0:
+                if local not in numbers:
+                    numbers.append(local)
                     alone.append(0)
-                alone[numbers.index(voice)] += local_speakers[t, 1] < 0
+                alone[numbers.index(local)] += local_speakers[t, 1] < 0
     ordered = [0][:0]
     while numbers:
         longest = alone.index(max(alone))

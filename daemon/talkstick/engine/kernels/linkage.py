@@ -11,10 +11,10 @@ from talkstick.engine.kernels.score import score
 
 
 class Prior(NamedTuple):
-    """The log odds that two clusters are one person, before their voices are compared:
+    """The log odds that two clusters are one person, before their voices are compared, in nats:
 
-        offset + link_weight * (together - apart) / links + new_speaker_penalty / (1 + sustained / ticks)
-        + non_speech_penalty * doubt - merge_hysteresis
+        offset + link_weight * (together - apart) / links + non_speech_penalty * doubt
+        + new_speaker_penalty / (1 + sustained / halving_ticks) - merge_hysteresis
 
     `links` and `sustained` are those of the cluster that has less of them. `doubt` is how much less surely
     the smaller cluster is speech than the larger, as with laughter, which is unlike its owner's voice.
@@ -25,7 +25,7 @@ class Prior(NamedTuple):
     offset: float
     link_weight: float
     new_speaker_penalty: float = 0.0
-    ticks: float = 1.0
+    halving_ticks: float = 1.0
     non_speech_penalty: float = 0.0
     merge_hysteresis: float = 0.0
     near: float = 1.0
@@ -40,7 +40,7 @@ def _odds(
     all_links = together + apart + min(links[a, a, TOGETHER], links[b, b, TOGETHER])
     odds = prior.offset + prior.link_weight * (together - apart) / (all_links + 1)
     odds += prior.new_speaker_penalty / (
-        1 + min(evidence[a, SUSTAINED], evidence[b, SUSTAINED]) / prior.ticks
+        1 + min(evidence[a, SUSTAINED], evidence[b, SUSTAINED]) / prior.halving_ticks
     )
     less, more = (a, b) if evidence[a, TICKS] < evidence[b, TICKS] else (b, a)
     odds += prior.non_speech_penalty * (

@@ -11,11 +11,12 @@ from talkstick.engine.frontend.recent import KEPT_TICKS, Track
 from talkstick.engine.interface import Change, Decision, Label, Revise
 from talkstick.engine.tracking.tracker import BRIDGED_TICKS, REACH_TICKS, SILENCE, Decoding, Turn
 
-_DOUBT = 0.1  # Another speaker is shown at once if their posterior lacks no more than this,
+_SURE_POSTERIOR = 0.9  # Another speaker is shown at once if their posterior reaches this,
 _PATIENCE_TICKS = 9  # and otherwise once their turn has lasted this long.
-_LEAST_TICKS = 2  # A shorter turn must be surer still, and no shorter mistake is mended.
+_LEAST_TICKS = 2  # No shorter turn is shown at once, and no shorter mistake is mended.
 _DETOUR_TICKS = 9  # A correction that passes through another name must mend this much of the last second.
-_RIGHT = 0.85  # of the labels that the tracker is sure of; it knows nothing of mistakes in who exists
+# The tracker knows nothing of mistakes in who exists, so only this share of its sure labels is right.
+_RIGHT = 0.85
 
 Pair = tuple[int, ...]
 """The main speaker of a tick, and who speaks over them."""
@@ -79,8 +80,8 @@ class Announcer:
         self.shown = (main, second)
 
     def _too_soon(self, turn: Turn, now: int) -> bool:
-        doubt = _DOUBT if turn.end - turn.start >= _LEAST_TICKS else _DOUBT**2
-        sure = turn.speaker != STRANGER and turn.posterior >= 1 - doubt
+        long_enough = turn.end - turn.start >= _LEAST_TICKS
+        sure = long_enough and turn.speaker != STRANGER and turn.posterior >= _SURE_POSTERIOR
         # A name does not stay up over someone else's voice.
         patience = _LEAST_TICKS + 1 if self.shown[0] in self.protected else _PATIENCE_TICKS
         return turn.speaker not in self.shown and now - turn.start < patience and not sure

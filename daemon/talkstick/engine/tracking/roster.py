@@ -75,7 +75,11 @@ class Roster:
             pair = int(room.ids[here]), int(far.ids[there])
             clear = llrs[here, there] > _BOTH_SIDES_NATS and min(ticks) >= _BOTH_SIDES_TICKS
             too_many = self._limit and self.people(sides) > self._limit
-            if (clear or too_many) and self._merged.keys().isdisjoint(pair) and {*pair} not in self._ids.apart:
+            if (
+                (clear or too_many)
+                and self._merged.keys().isdisjoint(pair)
+                and {*pair} not in self._ids.apart
+            ):
                 # A room's voice that is far shorter is what the canceller left of the other.
                 source, into = pair if ticks[0] < ticks[1] / 4 else pair[::-1]
                 self.merge(source, into)

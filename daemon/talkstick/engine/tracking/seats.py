@@ -1,85 +1,85 @@
 """What place tells the tracker: who a tick comes from, and whether someone else is in it too."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from talkstick.engine.arrays import Doubles, Floats, Integers
 from talkstick.engine.clustering.places import Places
-from talkstick.engine.interface import Doubles, Floats, Integers
 from talkstick.engine.kernels import kernel
 
-
-class Seating(NamedTuple):
-    """A tick's cosine with a place counts `nats` a unit over `elsewhere`, and half at a norm of `faint`.
-
-    A second speaker is heard where their place explains `second` of the tick, and between two such ticks.
-    `suspected` is enough where the segmentation network hears overlap.
-    """
-
-    nats: float
-    elsewhere: float
-    faint: float
-    second: float
-    suspected: float
-    bridged_ticks: int
+# A tick's cosine with a speaker's nearest place counts this many nats for each unit over `ELSEWHERE_COSINE`.
+PLACE_NATS = 12.0
+ELSEWHERE_COSINE = 0.35
+# A tick whose signature has this norm counts half.
+FAINT_TICK_NORM = 1.2
+# A second speaker is heard where their place explains this share of a tick, beyond the main speaker's place.
+# Less is enough where the segmentation network hears overlap.
+SECOND_SHARE, SECOND_SHARE_IN_OVERLAP = 0.32, 0.08
+# Two places with a larger cosine are too alike for that: leaning over would pass for another person.
+SEPARABLE_COSINE = 0.5
+# The louder voice masks the other, so a second speaker is taken to go on through a gap of this length.
+MASKED_TICKS = 12
 
 
-_SEATING = Seating(nats=12.0, elsewhere=0.35, faint=1.2, second=0.32, suspected=0.08, bridged_ticks=8)
+class PlaceMatch:
+    """Some ticks' `signatures` [T, D] against the `places` of the speakers `ids` [K]."""
 
-
-class Bearings:
-    """Some ticks' `signatures` [T, D] against the speakers' places."""
-
-    def __init__(self, signatures: Floats, places: Places, speakers: int) -> None:
-        self._places, self._speakers = places, speakers
+    def __init__(self, signatures: Floats, places: Places, ids: Integers) -> None:
+        self._places, self._ids = places, ids
         self._norms = np.sqrt(np.vecdot(signatures, signatures))
         self._products = signatures @ places.signatures.T
 
-    def ratios(self) -> Floats:
-        """The log-likelihood ratio [T, K] of each speaker's places against any other."""
-        places = self._places
-        return places.trust * _ratios(self._products, self._norms, places.speakers, self._speakers, _SEATING)
+    def llrs(self) -> Floats:
+        """The log-likelihood ratio [T, K] that a tick comes from each speaker's places, and not elsewhere."""
+        nearest, norms = _nearest(self._products, self._places.speakers, len(self._ids)), self._norms[:, None]
+        return np.asarray(
+            self._places.trust * PLACE_NATS * (nearest - ELSEWHERE_COSINE * norms) / (norms + FAINT_TICK_NORM)
+        )
 
-    def seconds(self, main: Integers, overlap: np.ndarray) -> Integers:
-        """Who speaks [T] over the `main` speaker, both by index, or -1."""
+    def second_speakers(self, main: Integers, by_voice: Integers) -> Integers:
+        """The id [T] of who speaks over `main`, which is an index into the ids, or 0 for nobody.
+
+        `by_voice` is that answer without place. It stands wherever place could not tell the two apart.
+        """
         places = self._places
-        least = np.where(overlap, _SEATING.suspected, _SEATING.second) * (self._norms + _SEATING.faint)
-        return _seconds(
-            self._products, least, places.speakers, places.cosines, main, self._speakers, _SEATING
+        shares = np.where(by_voice != 0, SECOND_SHARE_IN_OVERLAP, SECOND_SHARE)
+        least = shares * (self._norms + FAINT_TICK_NORM)
+        rules = SEPARABLE_COSINE, MASKED_TICKS
+        return _second_speakers(
+            self._products, least, places.speakers, places.cosines, self._ids, main, by_voice, *rules
         )
 
 
 @kernel
-def _ratios(products: Floats, norms: Floats, owners: Integers, speakers: int, seating: Seating) -> Floats:
+def _nearest(products: Floats, owners: Integers, speakers: int) -> Floats:
+    """Each speaker's largest product [T, K], or 0."""
     result = np.zeros((len(products), speakers), np.float32)
     for t in range(len(products)):
         for row, owner in enumerate(owners):
             result[t, owner] = max(result[t, owner], products[t, row])
-        for k in range(speakers):
-            result[t, k] = (
-                seating.nats * (result[t, k] - seating.elsewhere * norms[t]) / (norms[t] + seating.faint)
-            )
     return result
 
 
 @kernel
-def _seconds(
+def _second_speakers(
     products: Floats,
     least: Doubles,
     owners: Integers,
     cosines: Floats,
+    ids: Integers,
     main: Integers,
-    speakers: int,
-    seating: Seating,
+    by_voice: Integers,
+    separable_cosine: float,
+    masked_ticks: int,
 ) -> Integers:
-    result, last = np.full(len(main), -1), np.full(speakers, -len(main) - seating.bridged_ticks)
+    """Takes the main speaker's nearest place out of each tick, and finds the place that explains the rest."""
+    result, last_heard = by_voice.copy(), np.full(len(ids), -len(main) - masked_ticks)
 
     def heard(speaker: int, t: int) -> None:
-        first = last[speaker] if t - last[speaker] <= seating.bridged_ticks + 1 else t
+        first = last_heard[speaker] if t - last_heard[speaker] <= masked_ticks + 1 else t
         for tick in range(first, t + 1):
             if main[tick] >= 0 and main[tick] != speaker:
-                result[tick] = speaker
-        last[speaker] = t
+                result[tick] = ids[speaker]
+        last_heard[speaker] = t
 
     for t in range(len(main)):
         own = -1
@@ -92,9 +92,12 @@ def _seconds(
         if products[t, own] > most:
             heard(main[t], t)
         for row, owner in enumerate(owners):
-            rest = products[t, row] - max(products[t, own], 0) * cosines[own, row]
-            if rest > most and owner != main[t]:
-                most, second = rest, owner
+            if owner != main[t] and cosines[own, row] <= separable_cosine:
+                if ids[owner] == by_voice[t]:
+                    result[t] = 0
+                rest = products[t, row] - max(products[t, own], 0) * cosines[own, row]
+                if rest > most:
+                    most, second = rest, owner
         if second >= 0:
             heard(second, t)
     return result

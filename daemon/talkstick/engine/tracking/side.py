@@ -19,13 +19,13 @@ from talkstick.engine.tracking.announcer import Announcer
 from talkstick.engine.tracking.provisional import ProvisionalId
 from talkstick.engine.tracking.tracker import REACH_TICKS, Decoding, Tracker
 
-_WINDOW_TICKS = 45
+_WINDOW_TICKS = 45  # The tracker decodes this much of the past at every tick.
 _LOOK_BACK_TICKS = 50  # How often the latest ticks are decoded again, with all that has been learned since.
-_SLICE_TICKS = 200
+_SLICE_TICKS = 200  # Older ticks are decoded again in slices of this length, one in each idle tick.
 
 
 class Side:
-    """The listener hears, the reviewer learns who exists, the tracker who speaks, and the announcer tells."""
+    """Runs the front end, the reviewer (who exists), the tracker (who speaks) and the announcer in turn."""
 
     def __init__(
         self, front_end: FrontEnd, calibration: Calibration, ids: Ids, *, keep_segments: bool = False
@@ -67,7 +67,7 @@ class Side:
         decisions = self._review(at, segment, quota) if segment else []
         if not quota or quota.has_room(len(self.speakers.ids)):
             self._provisional.update(self._recent, len(self.speakers.ids))
-        self._use_spare()
+        self._use_provisional()
         decisions += self._announcer.label(at, self._decode(now - _WINDOW_TICKS, now))
         if now % _LOOK_BACK_TICKS == 0 and not self._slices:
             self._slices.append(now - _SLICE_TICKS)
@@ -85,7 +85,7 @@ class Side:
         for segment in self._front_end.finish():
             decisions += self._review(at, segment, quota)
         self._provisional.withdraw()
-        self._use_spare()
+        self._use_provisional()
         return decisions + self._revise_all(at)
 
     def find_more(self, at: float, missing: int) -> tuple[list[Decision], list[Decision]]:
@@ -130,9 +130,9 @@ class Side:
         starts = range(self.now - KEPT_TICKS, self.now, _SLICE_TICKS)
         return [decision for start in starts for decision in self._revise(at, start, self.now)]
 
-    def _use_spare(self) -> None:
-        if self._tracker.spare != self._provisional.speaker:
-            self._tracker.spare = self._provisional.speaker
+    def _use_provisional(self) -> None:
+        if self._tracker.provisional != self._provisional.speaker:
+            self._tracker.provisional = self._provisional.speaker
             self._decode_again()
 
     def _decode_again(self) -> None:

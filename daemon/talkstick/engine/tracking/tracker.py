@@ -16,7 +16,7 @@ from talkstick.engine.kernels.evidence import TICKS, gather
 from talkstick.engine.kernels.hmm import Dynamics, follow
 from talkstick.engine.kernels.score import scores
 from talkstick.engine.tracking import ticks
-from talkstick.engine.tracking.seats import Bearings
+from talkstick.engine.tracking.seats import PlaceMatch
 from talkstick.engine.tracking.verification import unverified
 
 SILENCE = 0
@@ -24,17 +24,16 @@ REACH_TICKS = round(LABEL_REACH_SECONDS * TICKS_PER_SECOND) - 1
 BRIDGED_TICKS = 4  # A pause no longer than this is part of the turn, as in most corpora's labels.
 
 _DYNAMICS = Dynamics(
-    in_speech=0.003,
-    in_pause=0.1,
-    resumed=1.0,
-    shared=0.5,
-    stranger=0.01,
-    strangeness=0.3,
-    window=WINDOW_TICKS // 2,
+    switch_in_speech=0.003,
+    switch_in_pause=0.1,
+    shared_factor=0.5,
+    shared_ticks=WINDOW_TICKS // 2,
+    stranger_odds=0.01,
+    stranger_nats=0.3,
 )
-_TICK_NATS = 3.0  # No one tick's voice speaks against anyone by more.
-_OVERLAP_WEIGHT = 0.3
-_STRANGER_SPEECH = 0.8  # While nobody is known, a turn that is less surely speech is taken for noise.
+_MOST_TICK_NATS = 3.0  # No single tick's built-in embedding speaks against anyone by more than this.
+_OVERLAP_WEIGHT = 0.3  # The embedding of two voices at once says little about either.
+_SURE_SPEECH = 0.8  # While nobody is known, a turn with a lower voice activity is taken for noise.
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,12 +64,12 @@ class Decoding:
 
 
 class Tracker:
-    """`protected` are the ids that have a name. `spare` is the id for a voice that can be nobody known."""
+    """`protected` are the ids that have a name. A voice that can be nobody known is `provisional`."""
 
     def __init__(self, recent: Recent, calibration: Calibration) -> None:
         self._recent, self._calibration = recent, calibration
         self.protected: frozenset[int] = frozenset()
-        self.spare = STRANGER
+        self.provisional = STRANGER
 
     def decode(self, speakers: Speakers, start: int, end: int) -> Decoding:
         speech = self._recent.speech.span(start, end)
@@ -80,43 +79,51 @@ class Tracker:
         if len(speakers.ids):
             who, posteriors = self._identify(speakers, local, start, end)
         else:
-            who, posteriors = (local >= 0) * [self.spare, SILENCE], np.full(len(local), 0.5, np.float32)
+            who, posteriors = (local >= 0) * np.array([self.provisional, SILENCE]), speech
         turns = [
             Turn(start + first, start + last, speaker, posterior)
             for first, last, speaker, posterior in ticks.turns(who[:, 0].copy(), posteriors, BRIDGED_TICKS)
-            if len(speakers.ids) or speech[first:last].mean() > _STRANGER_SPEECH
+            if len(speakers.ids) or speech[first:last].mean() > _SURE_SPEECH
         ]
         return Decoding(start, turns, who[:, 1])
 
     def _identify(self, speakers: Speakers, local: Integers, start: int, end: int) -> tuple[Integers, Floats]:
         """The main and the second speaker [T, 2], and the main one's posterior [T]."""
-        recent, known = self._recent, len(speakers.ids)
         segments = ticks.covering(speakers.spans, start, end)
-        log_likelihoods = recent.vectors.span(start, end) @ speakers.slopes + speakers.offsets
-        log_likelihoods = np.maximum(log_likelihoods - log_likelihoods.max(axis=1, keepdims=True), -_TICK_NATS)
-        log_likelihoods[local[:, 1] >= 0] *= _OVERLAP_WEIGHT
         llrs = self._voice_llrs(speakers, segments, local, start)
-        signatures, places, bearings = recent.places.span(start, end), speakers.places, None
-        if places and places.signatures.shape[1] == signatures.shape[1]:
-            bearings = Bearings(signatures, places.now if end == recent.now else places, known)
-            llrs += bearings.ratios()
-        heard, spoken = recent.segmented.span(start, end), speakers.totals[:, TICKS].copy()
-        posteriors = follow(local, heard, log_likelihoods, llrs, spoken, _DYNAMICS)
+        if place := self._place_match(speakers, start, end):
+            llrs += place.llrs()
+        log_likelihoods = self._log_likelihoods(speakers, local, start, end)
+        posteriors = follow(local, log_likelihoods, llrs, speakers.totals[:, TICKS].copy(), _DYNAMICS)
 
         best = posteriors.argmax(axis=2)
-        best[:, 1] = np.where(known > 1, posteriors[:, 1, :-1].argmax(axis=1), best[:, 1])
+        if len(speakers.ids) > 1:  # Overlap is too blurred to show that a voice is new.
+            best[:, 1] = posteriors[:, 1, :-1].argmax(axis=1)
         who = np.where(local < 0, SILENCE, np.append(speakers.ids, STRANGER)[best])
-        who[:, 1] = np.where((who[:, 1] == who[:, 0]) & (who[:, 1] > 0), STRANGER, who[:, 1])
-        if bearings:
-            seconds = bearings.seconds(np.where(local[:, 0] < 0, -1, best[:, 0]), who[:, 1] != SILENCE)
-            who[:, 1] = np.where(seconds < 0, SILENCE, speakers.ids[seconds])
-        who[(who == STRANGER) & (local[:, 1:] >= 0)] = self.spare
+        who[(who[:, 1] == who[:, 0]) & (who[:, 1] > 0), 1] = STRANGER
+        if place:
+            who[:, 1] = place.second_speakers(np.where(local[:, 0] < 0, -1, best[:, 0]), who[:, 1].copy())
+        who[(who == STRANGER) & (local[:, 1:] >= 0)] = self.provisional
+
         for k, speaker in enumerate(speakers.ids.tolist()):
             if speaker in self.protected and (claimed := who == speaker).any():
                 segment_llrs = np.where(segments < 0, np.nan, speakers.llrs[segments, k])
-                changes = recent.changes.span(start, end)
+                changes = self._recent.changes.span(start, end)
                 who[unverified(local, claimed, changes, segment_llrs, llrs[:, k])] = STRANGER
         return who, posteriors[:, 0].max(axis=1)
+
+    def _log_likelihoods(self, speakers: Speakers, local: Integers, start: int, end: int) -> Floats:
+        """Of each tick's vector under each speaker's Gaussian [T, K], less the best speaker's."""
+        found = self._recent.vectors.span(start, end) @ speakers.slopes + speakers.offsets
+        found = np.maximum(found - found.max(axis=1, keepdims=True), -_MOST_TICK_NATS)
+        found[local[:, 1] >= 0] *= _OVERLAP_WEIGHT
+        return np.asarray(found)
+
+    def _place_match(self, speakers: Speakers, start: int, end: int) -> PlaceMatch | None:
+        signatures, places = self._recent.places.span(start, end), speakers.places
+        if not places or places.signatures.shape[1] != signatures.shape[1]:
+            return None
+        return PlaceMatch(signatures, places.now if end == self._recent.now else places, speakers.ids)
 
     def _voice_llrs(self, speakers: Speakers, segments: Integers, local: Integers, start: int) -> Floats:
         """Each tick's share [T, K] of its segment's scores against the speakers."""
@@ -129,4 +136,4 @@ class Tracker:
             tracks = recent.vectors, recent.speech, recent.bandwidth
             evidence = gather(*(track.span(start)[fresh] for track in tracks))
             llrs[fresh] = scores(evidence[None], speakers.totals, self._calibration.built_in) / len(fresh)
-        return llrs
+        return np.asarray(llrs)

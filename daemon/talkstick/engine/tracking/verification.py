@@ -1,7 +1,7 @@
 """Holds back a speaker who has a name until the turn itself has been verified.
 
-A name is a claim about a person, so it takes more evidence than a number does. The tracker picks the likeliest
-of the known speakers, which is too little when the voice may be a newcomer's.
+A name is a claim about a person, so it takes more evidence than a number does. The tracker picks the
+likeliest of the known speakers, which is too little when the voice may be a newcomer's.
 """
 
 from collections.abc import Iterator
@@ -18,7 +18,11 @@ _BY_TICKS_NATS = 3.0
 
 
 def unverified(
-    local_speakers: Integers, claimed: np.ndarray, changes: np.ndarray, segment_llrs: Floats, tick_llrs: Floats
+    local_speakers: Integers,
+    claimed: np.ndarray,
+    changes: np.ndarray,
+    segment_llrs: Floats,
+    tick_llrs: Floats,
 ) -> np.ndarray:
     """Which of the ticks [T, 2] that are `claimed` for one speaker lack the evidence for it.
 
@@ -40,7 +44,9 @@ def unverified(
     return result
 
 
-def _turns(local_speakers: Integers, claimed: np.ndarray, changes: np.ndarray) -> Iterator[tuple[Integers, Integers]]:
+def _turns(
+    local_speakers: Integers, claimed: np.ndarray, changes: np.ndarray
+) -> Iterator[tuple[Integers, Integers]]:
     """The ticks and slots of each stretch in which nothing suggests that another person has taken over."""
     passed = changes.cumsum()
     for local in set(local_speakers[claimed].tolist()):
