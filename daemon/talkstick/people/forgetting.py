@@ -62,7 +62,9 @@ def _forget_elsewhere(name: str, rooms: Iterable[RoomFiles]) -> bool:
     """Every room and file has its turn, whichever fails."""
     found, failures = False, {}
     for room in rooms:
-        for erase in (partial(_ask_daemon, room), *(store.forget for store in _stores(room))):
+        erasers: list[Callable[[str], bool]] = [partial(_ask_daemon, room)]
+        erasers += [store.forget for store in _stores(room)]
+        for erase in erasers:
             try:
                 found |= erase(name)
             except (TalkstickError, ProtocolError) as error:
