@@ -51,6 +51,8 @@ class Meetings:
         return Exported(record=stored.record, message=message, undo=undo.offer() if undo else None)
 
     def end(self, asked: str | None) -> Done:
+        self.worker.await_last_words((asked or "").lower())
+
         def end() -> str:
             meeting = self.worker.room.meeting
             if asked and not (meeting and meeting.id.startswith(asked.lower())):
