@@ -35,16 +35,17 @@ RULES: dict[str, Settings] = {
         "frontend.change._NEW_VOICE_AFTER_PAUSE": -inf,
     },
     "links between segments": {
-        each: {"link_weight": 0.0} for each in [*_PASSES, "clustering.clustering._FIRST_PASS"]
+        each: {"link_weight": 0.0}
+        for each in [*_PASSES, *(name.replace("SECOND", "FIRST") for name in _PASSES)]
     },
     "non-speech penalty": {each: {"non_speech_penalty": 0.0} for each in _PASSES},
     "merge hysteresis": {each: {"merge_hysteresis": 0.0} for each in _PASSES},
     "growth of the new-speaker penalty": {"clustering.clustering._PENALTY_GROWTH_NATS": 0.0},
     "credit for the open turn": {"clustering.clustering._OPEN_TICKS": 0},
     "provisional id": {"tracking.provisional._SURE_TICKS": inf},
-    "pauses of 0.4 s within a turn": {
-        "tracking.tracker.BRIDGED_TICKS": 0,
-        "tracking.announcer.BRIDGED_TICKS": 0,
+    "short pauses within a turn": {
+        "tracking.side.BRIDGED_TICKS": 0,
+        "tracking.side.BRIDGED_TICKS_BUILT_IN": 0,
     },
     "two local speakers are two people": {"tracking.tracker._DYNAMICS": {"shared_factor": 1.0}},
     "penalty for a stranger": {"tracking.tracker._DYNAMICS": {"stranger_nats": 0.0}},

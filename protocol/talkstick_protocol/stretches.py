@@ -14,10 +14,11 @@ class Voices(NamedTuple):
     remote: Speakers = ()
 
     def renamed(self, new_id: Callable[[str], str]) -> "Voices":
-        """Where two become one, that one is on the side of the first."""
+        """Where two become one, that one is on the call only if both are: else it is a laptop in the room."""
         sides: dict[str, bool] = {}
         for speaker in self.speakers:
-            sides.setdefault(new_id(speaker), speaker in self.remote)
+            new = new_id(speaker)
+            sides[new] = sides.get(new, True) and speaker in self.remote
         return Voices(tuple(sides), tuple(speaker for speaker in sides if sides[speaker]))
 
     def replaced(self, source: str, into: str) -> "Voices":

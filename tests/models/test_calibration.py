@@ -57,11 +57,14 @@ def test_the_command_writes_new_weights_into_the_models_folder(
     refused = home.run("models", "calibrate", voices, "--models", tmp_path / "models")
     assert (refused.returncode, "more voices" in refused.stderr) == (FileError.exit_code, True)
 
+    empty = home.run("models", "calibrate", "--models", tmp_path / "models")
+    assert (empty.returncode, "needs 60 s of labelled speech" in empty.stderr) == (FileError.exit_code, True)
+
     (real := tmp_path / "real").mkdir()
     for name in "ab":
         write_wav(real / f"{name}.wav", demo)
         (real / f"{name}.rttm").symlink_to(demo_path.with_suffix(".rttm"))
-    result = home.run("models", "calibrate", voices, "--conversations", real, "--models", tmp_path / "models")
+    result = home.run("models", "calibrate", "--conversations", real, "--models", tmp_path / "models")
     assert result.returncode == 0, result.stderr
     fitted = reference.read(tmp_path / "models" / adapter.REFERENCE_FILE).calibration
     assert fitted.built_in[WEIGHTS.index("embedding")] > 0

@@ -15,25 +15,15 @@ class Miss(NamedTuple):
 
 
 ALIKE = "The built-in models do not tell similar voices apart from a few seconds."
-MUFFLED = "A voice that is heavily muffled for a while keeps a second id."
+FIELD = "test_the_final_timeline_is_right"
 
 MISSES = {
-    "test_ten_seconds_in_all_earn_a_label[built-in-0]": Miss(ALIKE, 100),
-    "test_someone_who_spoke_briefly_has_the_same_label_an_hour_later[built-in-0]": Miss(ALIKE, 100),
-    "test_someone_who_spoke_briefly_has_the_same_label_an_hour_later[built-in-2]": Miss(ALIKE, 100),
-    "test_the_final_timeline_is_right[built-in-six]": Miss(ALIKE, 100),
-    "test_a_person_who_sounded_like_two_ends_as_one_by_one_merge[built-in]": Miss(MUFFLED, 100),
-    "test_a_person_who_sounded_like_two_ends_as_one_by_one_merge[networks]": Miss(MUFFLED, 100),
-    "test_the_final_timeline_is_right[networks-lead-in]": Miss(
-        "A moment of music is revised to a later speaker.", 100
-    ),
-    "test_the_final_timeline_is_right[networks-suppressed]": Miss(
-        "One of three people gets a second id.", 100
-    ),
-    "test_the_final_timeline_is_right[networks-short-answers]": Miss(
-        "Seven of ten are theirs, not nine.", 100
-    ),
-    "test_the_final_timeline_is_right[networks-one-off-guests]": Miss(
-        "Fifteen of 18 have their own id, not 16.", 100
-    ),
+    "test_ten_seconds_in_all_earn_a_label[built-in-0]": Miss(ALIKE, 0),
+    "test_someone_who_spoke_briefly_has_the_same_label_an_hour_later[built-in-0]": Miss(ALIKE, 0),
+    f"{FIELD}[built-in-ten-seconds]": Miss("The quiet person also gets some of a similar voice's speech.", 0),
+    f"{FIELD}[networks-lead-in]": Miss("A moment of music is revised to a later speaker.", 0),
+    f"{FIELD}[networks-short-answers]": Miss("Fewer than nine of ten are theirs.", 0),
+    f"{FIELD}[networks-one-off-guests]": Miss("Fewer than 16 of 18 have their own id.", 0),
+    f"{FIELD}[networks-rapid-1]": Miss("Segments reach across changes that come every second.", 0),
+    f"{FIELD}[networks-children-1]": Miss("The voice network hears two children as one.", 0),
 }

@@ -87,29 +87,40 @@ def train(
 
 
 def calibrate(
-    voices: VoicesArgument,
+    voices: Annotated[
+        Path | None, typer.Argument(help="A folder with one recording for each person. It may be left out.")
+    ] = None,
     conversations: ConversationsOption = None,
     leave_out_every: LeaveOutOption = None,
     seed: SeedOption = 0,
     models: ModelsOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Fit the score of one person against two anew, for the models and networks in the models folder."""
+    """Fit the score of one person against two anew, for the models and networks in the models folder.
+
+    It needs voices, or labelled conversations with a minute of speech or more. Twenty minutes are better.
+    """
     from talkstick.models import adapter, reference
-    from talkstick.training import recordings
+    from talkstick.training import calibration, recordings
 
     target = load_settings(config, models=models).models / adapter.REFERENCE_FILE
-    people, real = (
-        recordings.find_voices(voices, leave_out_every),
-        recordings.read_conversations(conversations or []),
+    people = recordings.find_voices(voices, leave_out_every) if voices else []
+    real = recordings.read_conversations(conversations or [])
+    seconds = calibration.labelled_seconds(real)
+    too_little = FileError(
+        f"{target}: is left as it was. Calibration needs {calibration.LEAST_LABELLED_SECONDS} s of labelled "
+        f"speech or more, shared among the people of a conversation, and has {seconds:.0f} s. "
+        "Give more conversations, or more voices."
     )
+    if not people and seconds < calibration.LEAST_LABELLED_SECONDS:
+        raise too_little
     _check_target(target)
     end_tidily_on_sigterm()
     before = adapter.load(target.parent, strict=True)
     with _stages() as progress:
         after = _calibrated(before, recordings.read_voices(people, progress), real, seed, progress)
     if after.calibration is before.calibration:
-        raise FileError(f"{target}: is left as it was. Give more voices, or more conversations.")
+        raise too_little
     reference.save(after.reference, target)
     typer.echo(printable(f"Calibrated {target}. {RESTART}"))
 

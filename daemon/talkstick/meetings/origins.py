@@ -20,8 +20,11 @@ class Origins:
             self.heard([speaker])
 
     def heard(self, speakers: Iterable[str]) -> None:
-        """These are speaking, so the roster is to show where they are now."""
-        for speaker in speakers:
+        """These are speaking, so the roster is to show where they are now.
+
+        Someone who is heard on both sides at once is in the room, with a laptop that has joined the call.
+        """
+        for speaker in sorted(speakers, key=lambda each: each not in self.voices((each,)).remote):
             standing = self._timeline.resolve(speaker)
             self._last_heard[standing] = speaker
             remote, channel, azimuth = self._places.get(speaker, (False, None, None))

@@ -20,6 +20,7 @@ from talkstick.training.conversations import Conversation, simulated, variants
 from talkstick.training.material import Progress, Voices
 
 FOLDS = 4
+LEAST_LABELLED_SECONDS = 60  # Less does not give enough pairs of both kinds.
 _PURITY = 0.8  # of a segment's ticks must be one person's alone
 _PAIRS = 600  # from each conversation
 _MOST_SEGMENTS = 40  # on one side of a pair
@@ -48,6 +49,12 @@ class Pairs:
         """Cllr, in bits: 0 is perfect, and 1 no better than no evidence."""
         nats = self.terms[:, :-1] @ weights[:-1] / (1 + weights[-1] * self.terms[:, -1])
         return float(-self.counts @ special.log_expit(np.where(self.same, nats, -nats)) / np.log(2))
+
+
+def labelled_seconds(real: Sequence[Conversation]) -> float:
+    """The speech of those conversations that have two people or more to compare."""
+    shared = (each.turns for each in real if len({turn.speaker for turn in each.turns}) > 1)
+    return sum(turn.end - turn.start for turns in shared for turn in turns)
 
 
 def gather(

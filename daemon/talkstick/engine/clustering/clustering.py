@@ -23,6 +23,7 @@ _SECOND_PASS = Prior(
     merge_hysteresis=3.5,
 )
 # Without the voice network people sound more alike, and laughter less like a voice of its own.
+_FIRST_PASS_BUILT_IN = _FIRST_PASS._replace(offset=-2.5)
 _SECOND_PASS_BUILT_IN = _SECOND_PASS._replace(offset=0.0, non_speech_penalty=12.0)
 # Newcomers are rarer where the same few people talk on. The new-speaker penalty grows by this many nats with
 # the logarithm of the speech for each known speaker, from 0 at the second number of ticks.
@@ -65,7 +66,14 @@ def regroup(
     The `quota` never joins two of the `distinct` ids. `eagerness` is in nats against every join.
     """
     links = np.dstack((bank.links, *place_links(bank))) if bank.places.size else bank.links
-    first = _adjusted(_FIRST_PASS, place, eagerness)
+    passes = (
+        (_FIRST_PASS, _SECOND_PASS)
+        if has_voice(bank.evidence)
+        else (_FIRST_PASS_BUILT_IN, _SECOND_PASS_BUILT_IN)
+    )
+    first, second = (
+        each._replace(offset=each.offset - eagerness, near=place[0], far=place[1]) for each in passes
+    )
     cores = _members(agglomerate(bank.evidence, links, bank.owners, bank.pins, weights, first))
     pins, ids = (cores * bank.pins).max(axis=1), _anchor(cores, bank, any_share=False)
 
@@ -77,7 +85,6 @@ def regroup(
         lately = summing[:, -UNPOOLED_ROWS:] @ bank.evidence[-UNPOOLED_ROWS:, SUSTAINED]
         evidence[:, SUSTAINED] = np.where(ids, evidence[:, SUSTAINED], lately)
     evidence[cores[:, -1], SUSTAINED] += _OPEN_TICKS
-    second = _adjusted(_SECOND_PASS if has_voice(evidence) else _SECOND_PASS_BUILT_IN, place, eagerness)
     ticks = bank.evidence[:, TICKS]
     growth = _PENALTY_GROWTH_NATS * np.log(ticks.sum() / max(np.count_nonzero(ids), 1) / _USUAL_SPEAKER_TICKS)
     second = second._replace(new_speaker_penalty=second.new_speaker_penalty + float(growth))
@@ -93,10 +100,6 @@ def regroup(
         people = np.delete(people, pair[1], axis=0)
     ids = _anchor(people, bank, any_share=True)
     return np.asarray(np.where(ids, ids, -1 - np.arange(len(ids))) @ people)
-
-
-def _adjusted(prior: Prior, place: tuple[float, float], eagerness: float) -> Prior:
-    return prior._replace(offset=prior.offset - eagerness, near=place[0], far=place[1])
 
 
 def _members(clusters: Integers) -> np.ndarray:

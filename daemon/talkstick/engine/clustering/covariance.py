@@ -15,10 +15,7 @@ _PRIOR_BLOCKS = 150.0  # the weight of the unit covariance from training
 _REMEMBERED_BLOCKS = 2000.0
 _REFRESH_BLOCKS = 30
 _LEAST_VARIANCE = 0.1  # A looped or synthetic sound may not vary at all.
-# Ticks are not independent, so each counts for less; most of all while the meeting has taught little.
-_FIRST_WEIGHT, _LAST_WEIGHT = 0.1, 0.45
-# A mean from little speech lies further from everything than the true one does. This share is allowed for.
-_ALLOWANCE = 0.6
+_TICK_WEIGHT = 0.3  # Ticks are not independent, so each counts for less than one observation.
 
 
 class Covariance:
@@ -39,13 +36,9 @@ class Covariance:
 
     def gaussians(self, totals: Evidence) -> tuple[Floats, Floats]:
         """Slopes [DIMENSIONS, K] and offsets [K], which give a tick's vector its log-likelihoods."""
-        ticks = totals[:, TICKS]
-        weight = _FIRST_WEIGHT + (_LAST_WEIGHT - _FIRST_WEIGHT) * self._blocks / (
-            self._blocks + _PRIOR_BLOCKS
-        )
-        means = totals[:, VECTOR] @ self._whitening / ticks[:, None]
-        offsets = 0.5 * (_ALLOWANCE * DIMENSIONS / ticks - np.vecdot(means, means) / BLOCK_TICKS)
-        return self._whitening @ means.T * (weight / BLOCK_TICKS), weight * offsets
+        means = totals[:, VECTOR] @ self._whitening / totals[:, TICKS, None]
+        weight = _TICK_WEIGHT / BLOCK_TICKS
+        return weight * self._whitening @ means.T, -0.5 * weight * np.vecdot(means, means)
 
     def _refresh(self) -> None:
         deviations, self._deviations = np.array(self._deviations), []

@@ -9,7 +9,7 @@ from talkstick.engine.clustering.ids import STRANGER, Ids
 from talkstick.engine.frontend.features import TICKS_PER_SECOND
 from talkstick.engine.frontend.recent import KEPT_TICKS, Track
 from talkstick.engine.interface import Change, Decision, Label, Revise
-from talkstick.engine.tracking.tracker import BRIDGED_TICKS, REACH_TICKS, SILENCE, Decoding, Turn
+from talkstick.engine.tracking.tracker import REACH_TICKS, SILENCE, Decoding, Turn
 
 _SURE_POSTERIOR = 0.9  # Another speaker is shown at once if their posterior reaches this,
 _PATIENCE_TICKS = 9  # and otherwise once their turn has lasted this long.
@@ -24,8 +24,8 @@ Run = tuple[int, int, Pair]
 
 
 class Announcer:
-    def __init__(self, ids: Ids) -> None:
-        self._ids = ids
+    def __init__(self, ids: Ids, bridged_ticks: int) -> None:
+        self._ids, self._bridged_ticks = ids, bridged_ticks
         self.shown: Pair = (SILENCE, SILENCE)
         self.told = Track(2, dtype=np.int64)
         self._voice = SILENCE  # the last main speaker
@@ -47,7 +47,7 @@ class Announcer:
         if turns and self._too_soon(turns[-1], now):
             offset = max(turns[-1].start - first, 0)
             wanted[offset:] = told[offset:]
-        elif turns and now - turns[-1].end <= BRIDGED_TICKS:  # The turn may go on.
+        elif turns and now - turns[-1].end <= self._bridged_ticks:  # The turn may go on.
             wanted[turns[-1].end - first :, 0] = turns[-1].speaker
         decisions = []
         for start, _, pair in self._worth_telling(wanted, told):

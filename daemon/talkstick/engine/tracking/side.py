@@ -17,7 +17,13 @@ from talkstick.engine.kernels.evidence import Evidence
 from talkstick.engine.kernels.score import scores
 from talkstick.engine.tracking.announcer import Announcer
 from talkstick.engine.tracking.provisional import ProvisionalId
-from talkstick.engine.tracking.tracker import REACH_TICKS, Decoding, Tracker
+from talkstick.engine.tracking.tracker import (
+    BRIDGED_TICKS,
+    BRIDGED_TICKS_BUILT_IN,
+    REACH_TICKS,
+    Decoding,
+    Tracker,
+)
 
 _WINDOW_TICKS = 45  # The tracker decodes this much of the past at every tick.
 _LOOK_BACK_TICKS = 50  # How often the latest ticks are decoded again, with all that has been learned since.
@@ -36,7 +42,8 @@ class Side:
         self._calibration, self._ids = calibration, ids
         self._provisional = ProvisionalId(ids)
         self._reviewer = Reviewer(calibration, ids, self._provisional.take)
-        self._tracker, self._announcer = Tracker(self._recent, calibration), Announcer(ids)
+        bridged = BRIDGED_TICKS if front_end.has_segmentation else BRIDGED_TICKS_BUILT_IN
+        self._tracker, self._announcer = Tracker(self._recent, calibration, bridged), Announcer(ids, bridged)
         self._slices: deque[int] = deque()  # where those that are to be decoded again start
         self.speakers = self._reviewer.speakers()
 

@@ -21,7 +21,9 @@ from talkstick.engine.tracking.verification import unverified
 
 SILENCE = 0
 REACH_TICKS = round(LABEL_REACH_SECONDS * TICKS_PER_SECOND) - 1
-BRIDGED_TICKS = 4  # A pause no longer than this is part of the turn, as in most corpora's labels.
+# A pause no longer than this is part of the turn, as in most corpora's labels. The built-in detector alone
+# loses soft syllables, so the pauses that it hears are longer than they were.
+BRIDGED_TICKS, BRIDGED_TICKS_BUILT_IN = 4, 8
 
 _DYNAMICS = Dynamics(
     switch_in_speech=0.003,
@@ -66,7 +68,8 @@ class Decoding:
 class Tracker:
     """`protected` are the ids that have a name. A voice that can be nobody known is `provisional`."""
 
-    def __init__(self, recent: Recent, calibration: Calibration) -> None:
+    def __init__(self, recent: Recent, calibration: Calibration, bridged_ticks: int) -> None:
+        self._bridged_ticks = bridged_ticks
         self._recent, self._calibration = recent, calibration
         self.protected: frozenset[int] = frozenset()
         self.provisional = STRANGER
@@ -82,7 +85,9 @@ class Tracker:
             who, posteriors = (local >= 0) * np.array([self.provisional, SILENCE]), speech
         turns = [
             Turn(start + first, start + last, speaker, posterior)
-            for first, last, speaker, posterior in ticks.turns(who[:, 0].copy(), posteriors, BRIDGED_TICKS)
+            for first, last, speaker, posterior in ticks.turns(
+                who[:, 0].copy(), posteriors, self._bridged_ticks
+            )
             if len(speakers.ids) or speech[first:last].mean() > _SURE_SPEECH
         ]
         return Decoding(start, turns, who[:, 1])
