@@ -86,7 +86,7 @@ class Meetings:
         line = self._find(asked) if asked else None
 
         def correct_running() -> tuple[str, Done] | None:
-            if not (running := self._running(line and line.meeting)):
+            if not (running := self._running(line.meeting if line else None)):
                 return None
             events, done = carry_out(command, running)
             self.worker.publish(self.worker.room.correct(lambda _: events))
