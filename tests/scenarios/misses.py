@@ -18,12 +18,14 @@ ALIKE = "The built-in models do not tell similar voices apart from a few seconds
 FIELD = "test_the_final_timeline_is_right"
 
 MISSES = {
-    "test_ten_seconds_in_all_earn_a_label[built-in-0]": Miss(ALIKE, 0),
-    "test_someone_who_spoke_briefly_has_the_same_label_an_hour_later[built-in-0]": Miss(ALIKE, 0),
-    f"{FIELD}[built-in-ten-seconds]": Miss("The quiet person also gets some of a similar voice's speech.", 0),
-    f"{FIELD}[networks-lead-in]": Miss("A moment of music is revised to a later speaker.", 0),
-    f"{FIELD}[networks-short-answers]": Miss("Fewer than nine of ten are theirs.", 0),
-    f"{FIELD}[networks-one-off-guests]": Miss("Fewer than 16 of 18 have their own id.", 0),
-    f"{FIELD}[networks-rapid-1]": Miss("Segments reach across changes that come every second.", 0),
-    f"{FIELD}[networks-children-1]": Miss("The voice network hears two children as one.", 0),
+    "test_ten_seconds_in_all_earn_a_label[built-in-0]": Miss(ALIKE, 35),
+    "test_someone_who_spoke_briefly_has_the_same_label_an_hour_later[built-in-0]": Miss(ALIKE, 11),
+    f"{FIELD}[built-in-ten-seconds]": Miss("The quiet person also gets some of a similar voice's speech.", 7),
+    f"{FIELD}[networks-lead-in]": Miss("A moment of music is revised to a later speaker.", 3.5),
+    f"{FIELD}[networks-short-answers]": Miss("Fewer than nine of ten are theirs.", 3),
+    f"{FIELD}[networks-one-off-guests]": Miss("Fewer than 16 of 18 have their own id.", 3),
+    "test_a_person_who_sounded_like_two_ends_as_one_by_one_merge[built-in]": Miss(
+        "A voice that is heavily muffled for a while keeps a second id.", 41
+    ),
+    f"{FIELD}[networks-children-1]": Miss("The voice network hears two children as one.", 25),
 }

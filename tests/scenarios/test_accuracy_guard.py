@@ -16,8 +16,8 @@ EXCERPTS = {
 # Strict DER at 1 s, in percent: a few points over what these excerpts give. They are opening minutes, and so
 # harder than whole recordings. Lower a ceiling when the engine gains.
 CEILINGS = {
-    Configuration.BUILT_IN: {"rooms": 32, "calls": 12, "real": 35},
-    Configuration.NETWORKS: {"rooms": 16, "calls": 12, "real": 29},
+    Configuration.BUILT_IN: {"rooms": 31, "calls": 10, "real": 33},
+    Configuration.NETWORKS: {"rooms": 16, "calls": 5, "real": 23},
 }
 
 
@@ -38,7 +38,6 @@ def baselines(tmp_path_factory):
 
 @pytest.mark.parametrize("name", EXCERPTS)
 def test_the_error_stays_under_its_ceiling(system, corpus, name):
-    print(error(system, corpus, [name]))
     assert error(system, corpus, [name]) <= CEILINGS[system.configuration][name]
 
 

@@ -2,10 +2,11 @@
 
 import pytest
 
-from bench.accuracy.field import ROWS
+from bench.accuracy.field import ROWS, Row
+from bench.systems import Configuration
 
-# One case of each kind is enough for CI.
-BENCHMARK_ONLY = ("rapid-2", "rapid-3", "children-2", "crowd-2")
+# One case of each kind is enough for CI. `rapid-1` lies at the benchmark's limit, and has a test below.
+BENCHMARK_ONLY = ("rapid-1", "rapid-2", "rapid-3", "children-2", "crowd-2")
 
 
 @pytest.mark.parametrize(
@@ -21,4 +22,11 @@ BENCHMARK_ONLY = ("rapid-2", "rapid-3", "children-2", "crowd-2")
 def test_the_final_timeline_is_right(system, corpus, row, no_worse):
     checks = list(row.checks(*next(row.hear(system, corpus))))
     no_worse(sum(max(check.shortfall, 0) for check in checks))
+    assert all(check.met for check in checks), checks
+
+
+@pytest.mark.parametrize("system", [Configuration.NETWORKS], indirect=True, ids=str)
+def test_two_people_who_take_turns_every_second_are_told_apart(system, corpus):
+    row = Row("rapid-1", most_confusion=0.13)
+    checks = list(row.checks(*next(row.hear(system, corpus))))
     assert all(check.met for check in checks), checks

@@ -1,6 +1,6 @@
 """Where each speaker is heard: their side of a call, their own channel and their direction."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from talkstick_protocol import Timeline
 from talkstick_protocol.stretches import Voices
@@ -13,22 +13,30 @@ class Origins:
         self._timeline = timeline
         self._places: dict[str, tuple[bool, int | None, float | None]] = {}
         self._last_heard: dict[str, str] = {}  # the engine's id, by the id that stands for it
+        self._in_room: set[str] = set()  # who began their present speech in the room
 
     def note(self, speaker: str, remote: bool, channel: int | None, azimuth: float | None) -> None:
         self._places[speaker] = remote, channel, azimuth
         if self._last_heard.get(standing := self._timeline.resolve(speaker), standing) == speaker:
-            self.heard([speaker])
+            self._show(speaker)
 
-    def heard(self, speakers: Iterable[str]) -> None:
+    def heard(self, speakers: Collection[str]) -> None:
         """These are speaking, so the roster is to show where they are now.
 
-        Someone who is heard on both sides at once is in the room, with a laptop that has joined the call.
+        Someone whom the call repeats as they speak in the room is in the room, with a laptop that has joined.
         """
-        for speaker in sorted(speakers, key=lambda each: each not in self.voices((each,)).remote):
-            standing = self._timeline.resolve(speaker)
-            self._last_heard[standing] = speaker
-            remote, channel, azimuth = self._places.get(speaker, (False, None, None))
-            self._timeline.locate(standing, remote=remote, channel=channel, azimuth=azimuth)
+        resolve, on_call = self._timeline.resolve, self.voices(tuple(speakers)).remote
+        in_room = {resolve(each) for each in speakers if each not in on_call}
+        relayed, self._in_room = in_room | self._in_room, in_room | self._in_room & set(map(resolve, on_call))
+        for speaker in speakers:
+            if speaker not in on_call or resolve(speaker) not in relayed:
+                self._show(speaker)
+
+    def _show(self, speaker: str) -> None:
+        standing = self._timeline.resolve(speaker)
+        self._last_heard[standing] = speaker
+        remote, channel, azimuth = self._places.get(speaker, (False, None, None))
+        self._timeline.locate(standing, remote=remote, channel=channel, azimuth=azimuth)
 
     def follow_turns(self, speaker: str) -> None:
         """After a correction, the roster shows the side of the speaker's last turn."""
