@@ -19,6 +19,7 @@ PARTS = {
     "screenshot": "bench.clients.screenshot",
     "bridge": "bench.clients.bridge",
     "direction": "bench.microphones.direction",
+    "microphone-rules": "bench.microphones.rules",
     "words": "bench.words.command",
     "peer": "bench.peer.command",
 }

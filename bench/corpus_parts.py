@@ -117,11 +117,15 @@ class Session:
 
     def arrays(self) -> None:
         scenes, report = self._chosen(place.PLACE_SCENES), Report(Part.ARRAYS, self.out)
-        place.measure(self.corpus, scenes, self._own, report, seed=self.seed, seconds=self.seconds)
+        place.measure(
+            self.corpus, scenes, self._own, report, seed=self.seed, seconds=self.seconds, starts=self.starts
+        )
 
     def hybrid(self) -> None:
         scenes, report = self._chosen(hybrid.HYBRID_SCENES), Report(Part.HYBRID, self.out)
-        hybrid.measure(self.corpus, scenes, self._own, report, seed=self.seed, seconds=self.seconds)
+        hybrid.measure(
+            self.corpus, scenes, self._own, report, seed=self.seed, seconds=self.seconds, starts=self.starts
+        )
 
     def echo(self) -> None:
         echo.measure(self.corpus, self._own, Report(Part.ECHO, self.out), seed=self.seed)

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 from pathlib import Path
 
 from bench.accuracy import tables
 from bench.figures import Figure, present
-from bench.measures.score import Score, score
+from bench.measures.score import Score, mean_of_starts, score
 from bench.measures.sides import Sides, wrong_side
+from bench.measures.starts import from_each_start
 from bench.measures.timelines import Reference
 from bench.report import Report, percent, track
 from bench.simulation.arrays import SCENES, Scene
@@ -47,16 +50,20 @@ def measure(
     *,
     seed: int,
     seconds: float | None,
+    starts: int,
 ) -> None:
     results: dict[Key, Result] = {}
     for scene in track(scenes, "Hybrid meetings"):
         sound, reference = read_scene(corpus, scene, seed, seconds)
         for system in systems:
             for heard in FAR_END, ALONE:
-                results[scene.name, system.name, heard] = hear(
-                    system, sound, reference, far_end=heard == FAR_END
+                runs = from_each_start(sound, reference, starts)
+                found = [hear(system, part, truth, far_end=heard == FAR_END) for part, truth in runs]
+                results[scene.name, system.name, heard] = Result(
+                    mean_of_starts([each.score for each in found]),
+                    reduce(add, (each.sides for each in found)),
                 )
-    report.data |= {"seed": seed, "first_seconds_only": seconds}
+    report.data |= {"seed": seed, "first_seconds_only": seconds, "starts": starts}
     report.data["results"] = {
         " | ".join(key): tables.summary(each.score) | {"wrong_side": each.sides.rate}
         for key, each in results.items()

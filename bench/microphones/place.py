@@ -10,7 +10,8 @@ from bench.accuracy import tables
 from bench.figures import Figure, present
 from bench.measures.accuracy import share
 from bench.measures.live import percentiles
-from bench.measures.score import Score, pool, score
+from bench.measures.score import Score, mean_of_starts, pool, score
+from bench.measures.starts import from_each_start
 from bench.measures.timelines import Reference
 from bench.report import Report, number, percent, track
 from bench.simulation.arrays import SCENES, Scene
@@ -43,27 +44,29 @@ def measure(
     *,
     seed: int,
     seconds: float | None,
+    starts: int,
 ) -> None:
     scores: dict[Key, Score] = {}
     for scene in track(scenes, "Arrays and seats"):
         sound, reference = read_scene(corpus, scene, seed, seconds)
         for system in systems:
             for heard_as, samples in (CHANNELS, sound), (MEAN, sound.mean(axis=1)):
-                scores[scene.name, system.name, heard_as] = _score(system, samples, reference)
+                scores[scene.name, system.name, heard_as] = score_starts(system, samples, reference, starts)
     if rest := [scene.name for scene in scenes if scene.name not in MISLEADING]:
         for system in systems:
             for heard_as in CHANNELS, MEAN:
                 each = (scores[name, system.name, heard_as] for name in rest)
                 scores[TOGETHER, system.name, heard_as] = pool(each)
-    report.data |= {"seed": seed, "first_seconds_only": seconds}
+    report.data |= {"seed": seed, "first_seconds_only": seconds, "starts": starts}
     report.data["results"] = {" | ".join(key): tables.summary(each) for key, each in scores.items()}
     tables.side_by_side(report, f"Seed {seed}", ["Scene", "System", "Heard as"], scores)
     if figures := judge(scores):
         present(report, "Place, beside its targets", figures)
 
 
-def _score(system: System, sound: Floats, reference: Reference) -> Score:
-    return score(system.hear([sound]).events, reference)
+def score_starts(system: System, sound: Floats, reference: Reference, starts: int) -> Score:
+    runs = from_each_start(sound, reference, starts)
+    return mean_of_starts([score(system.hear([part]).events, truth) for part, truth in runs])
 
 
 def judge(scores: Mapping[Key, Score]) -> list[Figure]:

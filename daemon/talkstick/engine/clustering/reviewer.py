@@ -10,7 +10,7 @@ from talkstick.engine.clustering.calibration import Calibration
 from talkstick.engine.clustering.clustering import Quota, regroup
 from talkstick.engine.clustering.covariance import Covariance
 from talkstick.engine.clustering.ids import Ids
-from talkstick.engine.clustering.places import Habits, Places
+from talkstick.engine.clustering.places import Places, place_ratios, speaker_places
 from talkstick.engine.frontend.segments import Segment
 from talkstick.engine.interface import Floats, Integers
 from talkstick.engine.kernels.evidence import TICKS, Evidence
@@ -45,7 +45,7 @@ class Reviewer:
     def __init__(self, calibration: Calibration, ids: Ids, new_id: Callable[[], int] | None = None) -> None:
         self._new_id = new_id or ids.new
         self._calibration, self._ids = calibration, ids
-        self._bank, self._covariance, self._habits = Bank(), Covariance(), Habits()
+        self._bank, self._covariance = Bank(), Covariance()
         # A speaker whom a user has called new is none of those who were there at the time.
         self._apart: set[frozenset[int]] = set()
 
@@ -55,8 +55,6 @@ class Reviewer:
         self._covariance.observe(segment.vectors)
         bank.add(segment)
         merges = self._adopt(self._regroup(quota))
-        if segment.place.size and segment.links[-1:] != (1,):
-            self._habits.observe(bank)
         self._forget()
         bank.compact(weights)
         return self.speakers(merges)
@@ -105,7 +103,7 @@ class Reviewer:
         for n, k in np.argwhere(bank.segment_owners[:, None] == ids).tolist():
             if (rest := totals[k] - bank.segments[n])[TICKS] >= 1:
                 llrs[n, k] = score(bank.segments[n], rest, weights)
-        places = self._habits.places(bank, ids) if bank.places.size else None
+        places = speaker_places(bank, ids) if bank.places.size else None
         return Speakers(
             ids,
             totals,
@@ -120,7 +118,7 @@ class Reviewer:
     def _regroup(self, quota: Quota | None, eagerness: float = 0.0) -> Integers:
         bank, distinct = self._bank, [each for pair in self._ids.apart for each in pair]
         weights = self._calibration.weights(bank.evidence)
-        return regroup(bank, weights, self._habits.ratios(bank), quota, distinct, eagerness)
+        return regroup(bank, weights, place_ratios(bank), quota, distinct, eagerness)
 
     def _adopt(self, owners: Integers) -> list[tuple[int, int]]:
         """Give the bank's rows their new `owners`. Returns the (source, into) ids that this merges."""

@@ -56,10 +56,10 @@ class Mixer:
         if steady:
             close = wanted & (self._apart_ticks <= 0)
             mixed = close if close.any() else wanted
-            shares, lags = np.float32(mixed / mixed.sum()), 0 * lags
+            shares, lags = (mixed / mixed.sum()).astype(np.float32), 0 * lags
         before = _sum(sound, self._gains, self._lags)
         self._gains, self._lags = alignment.signs * shares, lags
-        return before + _CROSSFADE * (_sum(sound, self._gains, self._lags) - before)
+        return np.asarray(before + _CROSSFADE * (_sum(sound, self._gains, self._lags) - before))
 
     def _share(self, power: Floats, wanted: np.ndarray) -> Floats:
         """Each channel's gain, by its level over its own steady noise."""

@@ -13,13 +13,14 @@ from talkstick.engine.kernels import kernel
 
 BANDS, BAND_BINS = 24, 8
 
-_MEMORY = 0.8  # of a bin's power, from one frame to the next
-_ONSET, _DECAY = (
-    4.0,
-    0.5,
-)  # times its past power: above the first a bin is direct sound, below the second echo
-_FEW_BINS = 2.0
-_REMEMBERED_BINS = 20_000.0  # of a band's reverberation: about a minute
+# The share of a bin's past power that is kept from one frame to the next.
+_RETENTION = 0.8
+# A bin is direct sound above the first of these times its past power, and reverberation below the second.
+_ONSET_POWER_RATIO, _DECAY_POWER_RATIO = 4.0, 0.5
+# This is added to a band's count of onsets, so that one or two count for little.
+_PRIOR_BINS = 2.0
+# A band's reverberation is the mean of so many bins, which is about a minute's worth.
+_REMEMBERED_BINS = 20_000.0
 
 
 @kernel
@@ -39,9 +40,13 @@ def signature(spectra: NDArray[np.complex64], pairs: Integers, past: Floats, dif
             for f in range(bins):
                 power[f] += x[c, f].real ** 2 + x[c, f].imag ** 2
         for f in range(bins):
-            if power[f] > 1e-12 and (power[f] > _ONSET * past[f] or power[f] < _DECAY * past[f]):
+            if power[f] > 1e-12 and (
+                power[f] > _ONSET_POWER_RATIO * past[f] or power[f] < _DECAY_POWER_RATIO * past[f]
+            ):
                 rising, band = power[f] > past[f], f // BAND_BINS
-                sums, weight = (onsets, 1 - _ONSET * past[f] / power[f]) if rising else (diffuse, 1.0)
+                sums, weight = (
+                    (onsets, 1 - _ONSET_POWER_RATIO * past[f] / power[f]) if rising else (diffuse, 1.0)
+                )
                 scale = np.float32(weight / power[f])
                 for c in range(channels):
                     sums[c, band] += scale * (x[c, f].real ** 2 + x[c, f].imag ** 2)
@@ -50,7 +55,7 @@ def signature(spectra: NDArray[np.complex64], pairs: Integers, past: Floats, dif
                     sums[channels + 2 * p, band] += product.real
                     sums[channels + 2 * p + 1, band] += product.imag
                 sums[rows, band] += weight
-            past[f] += (1 - _MEMORY) * (power[f] - past[f])
+            past[f] += (1 - _RETENTION) * (power[f] - past[f])
     result = np.zeros((rows, BANDS), np.float32)
     for band in range(BANDS):
         count, known = onsets[rows, band], diffuse[rows, band]
@@ -58,7 +63,7 @@ def signature(spectra: NDArray[np.complex64], pairs: Integers, past: Floats, dif
             fading = min(1.0, _REMEMBERED_BINS / known)
             for row in range(rows):
                 direct = onsets[row, band] - count * diffuse[row, band] / known
-                result[row, band] = direct / np.sqrt(count + _FEW_BINS)
+                result[row, band] = direct / np.sqrt(count + _PRIOR_BINS)
                 diffuse[row, band] *= fading
             diffuse[rows, band] *= fading
     return result

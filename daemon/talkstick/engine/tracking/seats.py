@@ -31,9 +31,7 @@ class PlaceMatch:
     def llrs(self) -> Floats:
         """The log-likelihood ratio [T, K] that a tick comes from each speaker's places, and not elsewhere."""
         nearest, norms = _nearest(self._products, self._places.speakers, len(self._ids)), self._norms[:, None]
-        return np.asarray(
-            self._places.trust * PLACE_NATS * (nearest - ELSEWHERE_COSINE * norms) / (norms + FAINT_TICK_NORM)
-        )
+        return np.asarray(PLACE_NATS * (nearest - ELSEWHERE_COSINE * norms) / (norms + FAINT_TICK_NORM))
 
     def second_speakers(self, main: Integers, by_voice: Integers) -> Integers:
         """The id [T] of who speaks over `main`, which is an index into the ids, or 0 for nobody.

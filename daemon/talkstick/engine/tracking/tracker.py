@@ -128,7 +128,7 @@ class Tracker:
         signatures, places = self._recent.places.span(start, end), speakers.places
         if not places or places.signatures.shape[1] != signatures.shape[1]:
             return None
-        return PlaceMatch(signatures, places.now if end == self._recent.now else places, speakers.ids)
+        return PlaceMatch(signatures, places, speakers.ids)
 
     def _voice_llrs(self, speakers: Speakers, segments: Integers, local: Integers, start: int) -> Floats:
         """Each tick's share [T, K] of its segment's scores against the speakers."""
