@@ -26,10 +26,10 @@ class Origins:
         Someone whom the call repeats as they speak in the room is in the room, with a laptop that has joined.
         """
         resolve, on_call = self._timeline.resolve, self.voices(tuple(speakers)).remote
-        in_room = {resolve(each) for each in speakers if each not in on_call}
-        relayed, self._in_room = in_room | self._in_room, in_room | self._in_room & set(map(resolve, on_call))
+        self._in_room &= set(map(resolve, speakers))
+        self._in_room |= {resolve(each) for each in speakers if each not in on_call}
         for speaker in speakers:
-            if speaker not in on_call or resolve(speaker) not in relayed:
+            if speaker not in on_call or resolve(speaker) not in self._in_room:
                 self._show(speaker)
 
     def _show(self, speaker: str) -> None:
