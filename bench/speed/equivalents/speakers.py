@@ -181,15 +181,18 @@ def _place_pair(rng: np.random.Generator) -> Pair:
 
     def theirs() -> Any:
         power = (abs(spectra) ** 2).sum(axis=1, keepdims=True)
-        past = lfilter([0, 1 - place._MEMORY], [1, -place._MEMORY], power, axis=0)
+        past = lfilter([0, 1 - place._RETENTION], [1, -place._RETENTION], power, axis=0)
         products = 2**0.5 * spectra[:, both[:, 0]] * spectra[:, both[:, 1]].conj()
         parts = np.stack((products.real, products.imag), axis=2).reshape(10, -1, bins)
         outer = np.concatenate((abs(spectra) ** 2, parts, power), axis=1) / power
         direct, diffuse = (
             (outer * weight).reshape(10, rows + 1, place.BANDS, -1).sum(axis=(0, 3))
-            for weight in ((1 - place._ONSET * past / power).clip(0), power < place._DECAY * past)
+            for weight in (
+                (1 - place._ONSET_POWER_RATIO * past / power).clip(0),
+                power < place._DECAY_POWER_RATIO * past,
+            )
         )
-        return (direct - direct[-1] * diffuse / diffuse[-1])[:-1] / np.sqrt(direct[-1] + place._FEW_BINS)
+        return (direct - direct[-1] * diffuse / diffuse[-1])[:-1] / np.sqrt(direct[-1] + place._PRIOR_BINS)
 
     return Pair("place.signature", f"{CHANNELS} channels", "NumPy", ours, theirs)
 
