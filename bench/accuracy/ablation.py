@@ -41,7 +41,10 @@ RULES: dict[str, Settings] = {
     "non-speech penalty": {each: {"non_speech_penalty": 0.0} for each in _PASSES},
     "merge hysteresis": {each: {"merge_hysteresis": 0.0} for each in _PASSES},
     "growth of the new-speaker penalty": {"clustering.clustering._PENALTY_GROWTH_NATS": 0.0},
-    "credit for the open turn": {"clustering.clustering._OPEN_TICKS": 0},
+    "credit for the open turn": {
+        "clustering.clustering._OPEN_TICKS": 0,
+        "clustering.clustering._OPEN_TICKS_BUILT_IN": 0,
+    },
     "provisional id": {"tracking.provisional._SURE_TICKS": inf},
     "short pauses within a turn": {
         "tracking.side.BRIDGED_TICKS": 0,

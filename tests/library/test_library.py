@@ -201,7 +201,8 @@ def test_someone_who_says_little_is_found_when_the_number_is_known(corpus, netwo
         if quiet.speaker in turn.speakers:
             shared[true.speaker] += max(0, min(turn.end, true.end) - max(turn.start, true.start))
     person = min(shared, key=lambda each: sum(t.end - t.start for t in truth if t.speaker == each))
-    assert shared[person] > max(2, quiet.seconds / 2)
+    assert shared[person] > sum(t.end - t.start for t in truth if t.speaker == person) / 2
+    assert shared[person] > shared.total() / 2
 
 
 def test_the_models_can_be_reached_from_the_bare_import(home):

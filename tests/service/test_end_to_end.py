@@ -73,7 +73,7 @@ def test_a_meeting_from_its_first_word_to_its_record(home, microphone, listener,
     assert listener.wait_for("state")["meeting"] is None
     assert home.run("meeting", "export", home.folder / "record.CSV").returncode == 0
     with (home.folder / "record.CSV").open(encoding="utf-8-sig") as record:
-        assert {row["name"] for row in csv.DictReader(record)} == {"", f"'{name}"}
+        assert {row["name"] for row in csv.DictReader(record)} == {f"Speaker {first}", f"'{name}"}
 
     for topic in {event["type"] for event in listener.events}:
         assert set(np.diff([event["seq"] for event in listener.of(topic)])) <= {1}

@@ -98,8 +98,8 @@ def test_state_gives_each_topics_last_seq_and_status_takes_none():
     stage.say(1, "2")
     stage.room.state(audio="ok", published=False)
     state = stage.room.state(audio="ok")
-    assert (state.seq, state.speakers, state.floor) == (1, ("2",), "1")
-    assert state.seqs == {"meeting.start": 1, "speaker.label": 2, "speaker.floor": 1}
+    assert (state.seq, state.speakers, state.floor) == (1, ("2",), "2")
+    assert state.seqs == {"meeting.start": 1, "speaker.label": 2, "speaker.floor": 2}
 
 
 def test_after_24_hours_the_clock_is_exact_and_the_snapshot_no_larger():

@@ -13,7 +13,7 @@ class Origins:
         self._timeline = timeline
         self._places: dict[str, tuple[bool, int | None, float | None]] = {}
         self._last_heard: dict[str, str] = {}  # the engine's id, by the id that stands for it
-        self._in_room: set[str] = set()  # who began their present speech in the room
+        self._room_before: list[str] = []  # who spoke in the room while the call did, in the last label
 
     def note(self, speaker: str, remote: bool, channel: int | None, azimuth: float | None) -> None:
         self._places[speaker] = remote, channel, azimuth
@@ -26,10 +26,10 @@ class Origins:
         Someone whom the call repeats as they speak in the room is in the room, with a laptop that has joined.
         """
         resolve, on_call = self._timeline.resolve, self.voices(tuple(speakers)).remote
-        self._in_room &= set(map(resolve, speakers))
-        self._in_room |= {resolve(each) for each in speakers if each not in on_call}
+        in_room = {resolve(each) for each in (*self._room_before, *speakers) if each not in on_call}
+        self._room_before = [each for each in speakers if on_call and each not in on_call]
         for speaker in speakers:
-            if speaker not in on_call or resolve(speaker) not in self._in_room:
+            if speaker not in on_call or resolve(speaker) not in in_room:
                 self._show(speaker)
 
     def _show(self, speaker: str) -> None:

@@ -24,12 +24,13 @@ _SECOND_PASS = Prior(
 )
 # Without the voice network people sound more alike, and laughter less like a voice of its own.
 _FIRST_PASS_BUILT_IN = _FIRST_PASS._replace(offset=-2.5)
-_SECOND_PASS_BUILT_IN = _SECOND_PASS._replace(offset=0.0, non_speech_penalty=12.0)
+_SECOND_PASS_BUILT_IN = _SECOND_PASS._replace(offset=0.25, non_speech_penalty=12.0)
 # Newcomers are rarer where the same few people talk on. The new-speaker penalty grows by this many nats with
 # the logarithm of the speech for each known speaker, from 0 at the second number of ticks.
 _PENALTY_GROWTH_NATS, _USUAL_SPEAKER_TICKS = 2.0, 100
 _FIRST_ID_WEIGHT = 2.0  # The id that speech was first given counts this much more than the one it has now.
-_OPEN_TICKS = 15  # The latest turn may go on, and is given credit for this much more.
+# The latest turn may go on, and is given credit for this much more sustained speech.
+_OPEN_TICKS, _OPEN_TICKS_BUILT_IN = 15, 25
 # The least speech that founds a speaker, in ticks weighted by their voice activity over what music reaches.
 _FOUNDING_TICKS, _MUSIC_ACTIVITY = 0.8, 0.7
 
@@ -84,7 +85,7 @@ def regroup(
         # Only what is said now makes a new person: among hours of speech, some always sounds like another.
         lately = summing[:, -UNPOOLED_ROWS:] @ bank.evidence[-UNPOOLED_ROWS:, SUSTAINED]
         evidence[:, SUSTAINED] = np.where(ids, evidence[:, SUSTAINED], lately)
-    evidence[cores[:, -1], SUSTAINED] += _OPEN_TICKS
+    evidence[cores[:, -1], SUSTAINED] += _OPEN_TICKS if has_voice(evidence) else _OPEN_TICKS_BUILT_IN
     ticks = bank.evidence[:, TICKS]
     growth = _PENALTY_GROWTH_NATS * np.log(ticks.sum() / max(np.count_nonzero(ids), 1) / _USUAL_SPEAKER_TICKS)
     second = second._replace(new_speaker_penalty=second.new_speaker_penalty + float(growth))
