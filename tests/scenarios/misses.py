@@ -24,8 +24,5 @@ MISSES = {
     f"{FIELD}[networks-lead-in]": Miss("A moment of music is revised to a later speaker.", 3.5),
     f"{FIELD}[networks-short-answers]": Miss("Fewer than nine of ten are theirs.", 3),
     f"{FIELD}[networks-one-off-guests]": Miss("Fewer than 16 of 18 have their own id.", 3),
-    "test_a_person_who_sounded_like_two_ends_as_one_by_one_merge[built-in]": Miss(
-        "A voice that is heavily muffled for a while keeps a second id.", 41
-    ),
     f"{FIELD}[networks-children-1]": Miss("The voice network hears two children as one.", 25),
 }
