@@ -55,3 +55,14 @@ def test_a_newcomer_does_not_wear_a_typed_name(models, apart):
     live.feed(np.concatenate((np.zeros(SAMPLE_RATE, np.float32), second[: 2 * SAMPLE_RATE])))
     later = {turn.speakers for turn in live.timeline.turns() if turn.start > 7.5}
     assert later == {("unknown",)}
+
+
+def test_typing_a_name_takes_no_earlier_speech_away(built_in, apart, monkeypatch):
+    for bar in "_BY_SEGMENT_NATS", "_BY_TICKS_NATS":  # No turn can be verified.
+        monkeypatch.setattr(f"talkstick.engine.tracking.verification.{bar}", np.inf)
+    live = Diarizer(models=built_in)
+    live.feed(apart[:, 0][apart[:, 0] != 0][: 5 * SAMPLE_RATE])
+    live.name("1", "Maria")
+    live.skip(10 * SAMPLE_RATE)
+    live.finish()
+    assert [(entry.name, entry.seconds > 4) for entry in live.timeline.roster()] == [("Maria", True)]

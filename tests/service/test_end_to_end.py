@@ -84,7 +84,10 @@ def test_a_meeting_from_its_first_word_to_its_record(home, microphone, listener,
     assert ControlClient(home.control_socket).export().meeting == end["meeting"]
     assert daemon.stop() == 0
     files = (path for path in home.folder.rglob("*") if path.is_file() and path.stat().st_size)
-    written = {path.name for path in files if path.parent != home.control_socket.parent / "records"}
+    runtime = home.control_socket.parent
+    (note,) = runtime.glob("rooms-*/*.json")  # It tells `people forget` where this room's records are.
+    assert "Zo" not in note.read_text()
+    written = {path.name for path in files if path.parent != runtime / "records" and path != note}
     assert written == {"log", "record.CSV"}
     assert len(daemon.log) < 4000
     assert "Zoë" not in daemon.log

@@ -178,5 +178,5 @@ class DefaultEngine:
                 self._roster.merge(self._ids.number(each.source), self._ids.number(each.into))
         news = self._roster.news(at, self._present, self._ticks.channels)
         for side in self._present:
-            side.protect(self._roster.named)
+            side.protect(self._roster.named, self._roster.typed)
         return merges + news + [each for each in told if not isinstance(each, Merge)]

@@ -72,6 +72,7 @@ class Tracker:
         self._bridged_ticks = bridged_ticks
         self._recent, self._calibration = recent, calibration
         self.protected: frozenset[int] = frozenset()
+        self.vouched: dict[int, int] = {}  # the tick before which an id needs no verification
         self.provisional = STRANGER
 
     def decode(self, speakers: Speakers, start: int, end: int) -> Decoding:
@@ -114,7 +115,9 @@ class Tracker:
             if speaker in self.protected and (claimed := who == speaker).any():
                 segment_llrs = np.where(segments < 0, np.nan, speakers.llrs[segments, k])
                 changes = self._recent.changes.span(start, end)
-                who[unverified(local, claimed, changes, segment_llrs, llrs[:, k])] = STRANGER
+                doubtful = unverified(local, claimed, changes, segment_llrs, llrs[:, k])
+                doubtful[: max(self.vouched.get(speaker, 0) - start, 0)] = False
+                who[doubtful] = STRANGER
         return who, posteriors[:, 0].max(axis=1)
 
     def _log_likelihoods(self, speakers: Speakers, local: Integers, start: int, end: int) -> Floats:
