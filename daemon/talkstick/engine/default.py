@@ -177,6 +177,7 @@ class DefaultEngine:
                 merges.append(each)
                 self._roster.merge(self._ids.number(each.source), self._ids.number(each.into))
         news = self._roster.news(at, self._present, self._ticks.channels)
+        named = self._roster.named
         for side in self._present:
-            side.protect(self._roster.named, self._roster.typed)
+            side.protect(named, self._roster.typed)
         return merges + news + [each for each in told if not isinstance(each, Merge)]

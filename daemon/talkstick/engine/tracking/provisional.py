@@ -3,11 +3,10 @@
 import numpy as np
 
 from talkstick.engine.clustering.ids import STRANGER, Ids
-from talkstick.engine.frontend.recent import NO_ECHO, Recent
+from talkstick.engine.frontend.recent import NO_ECHO, SURE_SPEECH, Recent
 
 # It takes this many ticks of sure speech among the latest. A label reaches back further, so none is lost.
 _SURE_TICKS, _LATEST_TICKS = 8, 12
-_SURE_SPEECH = 0.8
 # An id that no speaker has taken over by then is withdrawn, well before its ticks can no longer be revised.
 _LIFE_TICKS = 600
 
@@ -21,19 +20,19 @@ class ProvisionalId:
     def __init__(self, ids: Ids) -> None:
         self._ids = ids
         self.speaker = STRANGER
-        self._reserved = self._expiry = 0
+        self._expiry: int | None = None  # None until an id is given out, and again once a speaker is founded
 
     def update(self, recent: Recent, known: int) -> None:
         """Follow the latest tick, when `known` speakers have been founded."""
-        if self._reserved:
-            if recent.now >= self._expiry or self._reserved in self._ids.corrected:
+        if self._expiry is not None:
+            if recent.now >= self._expiry or self.speaker in self._ids.corrected:
                 self.withdraw()
         elif known < 2:
             start = recent.now - _LATEST_TICKS
-            sure = (recent.speech.span(start) > _SURE_SPEECH) & recent.segmented.span(start)
+            sure = (recent.speech.span(start) > SURE_SPEECH) & recent.segmented.span(start)
             sure &= (recent.echo.span(start) == NO_ECHO) & (recent.local_speakers.span(start)[:, known] != 0)
             if np.count_nonzero(sure) >= _SURE_TICKS:
-                self.speaker = self._reserved = self._ids.new()
+                self.speaker = self._ids.new()
                 self._expiry = recent.now + _LIFE_TICKS
 
     def withdraw(self) -> None:
@@ -41,5 +40,5 @@ class ProvisionalId:
 
     def take(self) -> int:
         """The id for a speaker who has just been founded."""
-        speaker, self.speaker, self._reserved = self.speaker, STRANGER, 0
+        speaker, self.speaker, self._expiry = self.speaker, STRANGER, None
         return self._ids.new() if speaker == STRANGER else speaker

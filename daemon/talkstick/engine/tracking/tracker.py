@@ -8,7 +8,7 @@ from talkstick.engine.clustering.calibration import Calibration
 from talkstick.engine.clustering.ids import STRANGER
 from talkstick.engine.clustering.reviewer import Speakers
 from talkstick.engine.frontend.features import TICKS_PER_SECOND
-from talkstick.engine.frontend.recent import SPEECH, Recent
+from talkstick.engine.frontend.recent import SPEECH, SURE_SPEECH, Recent
 from talkstick.engine.frontend.segmentation import WINDOW_TICKS
 from talkstick.engine.frontend.segments import PAUSE_TICKS
 from talkstick.engine.interface import LABEL_REACH_SECONDS, Floats, Integers
@@ -35,7 +35,6 @@ _DYNAMICS = Dynamics(
 )
 _MOST_TICK_NATS = 3.0  # No single tick's built-in embedding speaks against anyone by more than this.
 _OVERLAP_WEIGHT = 0.3  # The embedding of two voices at once says little about either.
-_SURE_SPEECH = 0.8  # While nobody is known, a turn with a lower voice activity is taken for noise.
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +88,7 @@ class Tracker:
             for first, last, speaker, posterior in ticks.turns(
                 who[:, 0].copy(), posteriors, self._bridged_ticks
             )
-            if len(speakers.ids) or speech[first:last].mean() > _SURE_SPEECH
+            if len(speakers.ids) or speech[first:last].mean() > SURE_SPEECH
         ]
         return Decoding(start, turns, who[:, 1])
 
