@@ -106,7 +106,7 @@ class Worker:
     def listen(self, listening: bool) -> None:
         """From another thread. Without this, nothing is heard even if the device is slow to close."""
         self.listening = listening
-        self._bell.ring()
+        self.post(self._take_sound)  # The next task, such as a request for the state, sees the change.
 
     def stop(self, reason: str) -> None:
         """From another thread: have `run` end the meeting and return."""
