@@ -11,6 +11,7 @@ class Room:
     def __init__(self):
         self.ids, self.recent = Ids(), Recent(1)
         self.provisional = ProvisionalId(self.ids)
+        self.has_room = True
 
     def hear(self, ticks, local_speakers, known, speech=1.0):
         for _ in range(ticks):
@@ -22,7 +23,7 @@ class Room:
                 (recent.local_speakers, local_speakers),
             ):
                 track.span(recent.now - 1)[0] = value
-            self.provisional.update(recent, known)
+            self.provisional.update(recent, known, has_room=self.has_room)
         return self.provisional.speaker
 
 
@@ -53,3 +54,9 @@ def test_one_that_a_user_has_merged_away_goes_to_no_newcomer(room):
     room.ids.corrected.add(room.hear(8, (1, 0), known=0))
     assert room.hear(1, (1, 0), known=0) == STRANGER
     assert room.provisional.take() == 2
+
+
+def test_the_id_is_withdrawn_once_the_other_side_of_a_call_fills_the_limit(room):
+    assert room.hear(8, (1, 0), known=0) == 1
+    room.has_room = False
+    assert room.hear(20, (1, 0), known=0) == STRANGER

@@ -65,7 +65,7 @@ def test_two_ids_of_one_voice_end_in_one_merge(room):
     voice = room.voice()
     room.say(voice, 16)
     kept = room.reviewer._bank
-    kept.owners[:5] = kept.first_owners[:5] = room.ids.new()
+    kept.owners[:5] = room.ids.new()
     room.say(voice, 3)
     assert (room.merges, room.speakers.ids.tolist()) == ([(2, 1)], [1])
 
@@ -74,7 +74,7 @@ def test_two_ids_that_users_keep_apart_are_not_merged_inside_the_engine(room):
     voice = room.voice()
     room.say(voice, 16)
     kept = room.reviewer._bank
-    kept.owners[:5] = kept.first_owners[:5] = room.ids.new()
+    kept.owners[:5] = room.ids.new()
     room.ids.apart = {frozenset((1, 2))}
     room.say(voice, 3)
     assert (room.merges, room.speakers.ids.tolist()) == ([], [1, 2])

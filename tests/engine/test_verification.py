@@ -58,8 +58,8 @@ def test_a_newcomer_does_not_wear_a_typed_name(models, apart):
 
 
 def test_typing_a_name_takes_no_earlier_speech_away(built_in, apart, monkeypatch):
-    for bar in "_BY_SEGMENT_NATS", "_BY_TICKS_NATS":  # No turn can be verified.
-        monkeypatch.setattr(f"talkstick.engine.tracking.verification.{bar}", np.inf)
+    # No turn can be verified.
+    monkeypatch.setattr("talkstick.engine.tracking.verification._VERIFYING_NATS", np.inf)
     live = Diarizer(models=built_in)
     live.feed(apart[:, 0][apart[:, 0] != 0][: 5 * SAMPLE_RATE])
     live.name("1", "Maria")

@@ -135,13 +135,13 @@ def _forward_backward(scores: Any, switching: Any, prior: Any) -> Any:
 def _tracker_pairs(rng: np.random.Generator) -> list[Pair]:
     relative, ratios = -3 * rng.random((2, STEPS, SPEAKERS), np.float32)
     switching, spoken = rng.random(STEPS, np.float32), 1 + rng.random(SPEAKERS, np.float32)
-    priors = np.tile(spoken / spoken.sum(), (STEPS, 1))
-    dynamics = hmm.Dynamics(0.05, 0.1, 0.2, 25, 0.1, 0.4)
+    prior = spoken / spoken.sum()
+    dynamics = hmm.Dynamics(0.05, 0.1, 0.1, 0.4)
     one_voice = np.tile([0, -1], (STEPS, 1))
 
     def with_stranger() -> Any:
-        steady, prior = np.full(STEPS, dynamics.switch_in_speech), np.sqrt(spoken) / np.sqrt(spoken).sum()
-        prior = np.append(prior, dynamics.stranger_odds) / (1 + dynamics.stranger_odds)
+        steady, even = np.full(STEPS, dynamics.switch_in_speech), np.full(SPEAKERS, 1 / SPEAKERS)
+        prior = np.append(even, dynamics.stranger_odds) / (1 + dynamics.stranger_odds)
         known = _forward_backward(
             np.column_stack((relative + ratios, np.full(STEPS, -np.inf))), steady, prior
         )
@@ -154,14 +154,14 @@ def _tracker_pairs(rng: np.random.Generator) -> list[Pair]:
             "hmm.posteriors",
             size,
             "NumPy",
-            lambda: hmm.posteriors(relative, switching, priors),
-            lambda: _forward_backward(relative, switching, priors[0]),
+            lambda: hmm.posteriors(relative, switching, prior),
+            lambda: _forward_backward(relative, switching, prior),
         ),
         Pair(
             "hmm.follow",
             size,
             "NumPy",
-            lambda: hmm.follow(one_voice, relative, ratios, spoken, dynamics)[:, 0],
+            lambda: hmm.follow(one_voice, relative, ratios, dynamics)[:, 0],
             with_stranger,
         ),
     ]

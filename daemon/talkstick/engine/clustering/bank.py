@@ -23,7 +23,6 @@ class Bank:
         self.links: Floats = np.zeros((0, 0, LINKS), np.float32)
         self.places: Floats = np.zeros((0, 0), np.float32)
         self.owners: Integers = np.zeros(0, np.int64)
-        self.first_owners: Integers = np.zeros(0, np.int64)
         self.pins: Integers = np.zeros(0, np.int64)
         # The segments that can still be revised: their first and last ticks, evidence, and row or -1.
         self.spans: Integers = np.zeros((0, 2), np.int64)
@@ -73,15 +72,13 @@ class Bank:
                         * products
                         / np.sqrt(products[row] * np.vecdot(self.places, self.places)[:old] + 1)
                     )
-                # The largest always fits best, and would swallow all that a split could still part.
-                small = mates[row] & (ticks <= np.median(ticks[mates[row]]))
-                self._pool(row, int(np.where(small, fits, -np.inf).argmax()))
+                self._pool(row, int(np.where(mates[row], fits, -np.inf).argmax()))
             self.keep(np.arange(len(self.owners)) != row)
 
     def keep(self, rows: np.ndarray) -> None:
         """Drop the rows that are not marked."""
         self.evidence, self.owners, self.pins = self.evidence[rows], self.owners[rows], self.pins[rows]
-        self.first_owners, self.places = self.first_owners[rows], self.places[rows]
+        self.places = self.places[rows]
         self.links = np.ascontiguousarray(self.links[rows][:, rows])
         self._rows = np.append(np.where(rows, rows.cumsum() - 1, -1), -1)[self._rows]
 
@@ -92,7 +89,6 @@ class Bank:
         self.links, before = np.zeros((count + 1, count + 1, LINKS), np.float32), self.links
         self.links[:count, :count] = before
         self.owners, self.pins = np.append(self.owners, pin), np.append(self.pins, pin)
-        self.first_owners = np.append(self.first_owners, pin)
         return count
 
     def _pool(self, row: int, into: int) -> None:

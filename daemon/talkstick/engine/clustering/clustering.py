@@ -28,7 +28,6 @@ _SECOND_PASS_BUILT_IN = _SECOND_PASS._replace(offset=0.25, non_speech_penalty=12
 # Newcomers are rarer where the same few people talk on. The new-speaker penalty grows by this many nats with
 # the logarithm of the speech for each known speaker, from 0 at the second number of ticks.
 _PENALTY_GROWTH_NATS, _USUAL_SPEAKER_TICKS = 2.0, 100
-_FIRST_ID_WEIGHT = 2.0  # The id that speech was first given counts this much more than the one it has now.
 # The latest turn may go on, and is given credit for this much more sustained speech.
 _OPEN_TICKS, _OPEN_TICKS_BUILT_IN = 15, 25
 # The least speech that founds a speaker, in ticks weighted by their voice activity over what music reaches.
@@ -76,7 +75,7 @@ def regroup(
         each._replace(offset=each.offset - eagerness, near=place[0], far=place[1]) for each in passes
     )
     cores = _members(agglomerate(bank.evidence, links, bank.owners, bank.pins, weights, first))
-    pins, ids = (cores * bank.pins).max(axis=1), _anchor(cores, bank, any_share=False)
+    pins, ids = (cores * bank.pins).max(axis=1), _anchor(cores, bank)
 
     summing = cores.astype(np.float32)
     links = np.ascontiguousarray((summing @ links.transpose(2, 0, 1) @ summing.T).transpose(1, 2, 0))
@@ -99,7 +98,7 @@ def regroup(
             break
         people[pair[0]] |= people[pair[1]]
         people = np.delete(people, pair[1], axis=0)
-    ids = _anchor(people, bank, any_share=True)
+    ids = _anchor(people, bank)
     return np.asarray(np.where(ids, ids, -1 - np.arange(len(ids))) @ people)
 
 
@@ -108,16 +107,10 @@ def _members(clusters: Integers) -> np.ndarray:
     return np.asarray(np.unique(clusters)[:, None] == clusters)
 
 
-def _anchor(clusters: np.ndarray, bank: Bank, *, any_share: bool) -> Integers:
-    """Each cluster's id or 0, so that most speech keeps the id that it has, and that it had first.
-
-    Unless `any_share` will do, an id can only go to the cluster that has most of its speech.
-    """
+def _anchor(clusters: np.ndarray, bank: Bank) -> Integers:
+    """Each cluster's id or 0, so that most speech keeps the id that it has."""
     ids, known = (clusters * bank.pins).max(axis=1), np.setdiff1d(bank.owners, NOBODY)
-    belongs = (bank.owners[:, None] == known) + _FIRST_ID_WEIGHT * (bank.first_owners[:, None] == known)
-    held = (clusters * bank.evidence[:, TICKS]) @ belongs
-    if not any_share:
-        held *= held == held.max(axis=0, initial=0)
+    held = (clusters * bank.evidence[:, TICKS]) @ (bank.owners[:, None] == known)
     held[ids != NOBODY] = held[:, np.isin(known, ids)] = 0
     while held.any():
         cluster, column = divmod(int(held.argmax()), len(known))

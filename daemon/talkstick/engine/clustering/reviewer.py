@@ -71,7 +71,7 @@ class Reviewer:
         """A user says that two ids are one person."""
         bank = self._bank
         rows = np.isin(bank.owners, (source, into))
-        bank.owners[rows] = bank.first_owners[rows] = bank.pins[rows] = into
+        bank.owners[rows] = bank.pins[rows] = into
         return self.speakers()
 
     def assign(self, ticks: range, speaker: int) -> Speakers:
@@ -132,9 +132,8 @@ class Reviewer:
                 self._restore(owners, lost, heir)
             else:
                 merges.append((lost, heir))
-                bank.first_owners[bank.first_owners == lost] = heir
                 self._apart = {frozenset(heir if each == lost else each for each in p) for p in self._apart}
-        bank.owners, bank.first_owners = owners, np.where(bank.first_owners, bank.first_owners, owners)
+        bank.owners = owners
         return merges
 
     def _restore(self, owners: Integers, lost: int, heir: int) -> None:

@@ -13,7 +13,6 @@ SOUND_TICKS = 80  # Sound itself is held no longer than the networks need it.
 GLR_CEPSTRA = 12
 
 SPEECH = 0.5  # the probability from which a tick counts as speech, or as overlap
-SURE_SPEECH = 0.8  # While nobody is known, a voice with less than this may be noise.
 
 # What the echo of a call does to a tick. With some, a voice in it is followed but not learned from.
 NO_ECHO, SOME_ECHO, ONLY_ECHO = range(3)

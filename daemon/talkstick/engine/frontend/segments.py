@@ -17,7 +17,6 @@ Embedder = Callable[[Floats], Floats]
 """From samples to a speaker embedding."""
 
 PAUSE_TICKS = 4  # After a longer pause it may be anybody, unless the segmentation network knows better.
-LONG_PAUSE_TICKS = 15  # Even the network is not trusted across a longer one.
 _BREAK_TICKS = 2  # Speakers change far more often in a pause of this length than in running speech.
 _LEAST_TICKS = 4  # The voice network makes nothing of less.
 _FULL_TICKS = 15  # A segment that continues a turn is this long, or up to one step longer.
@@ -60,10 +59,9 @@ class SegmentCutter:
             who, links = self._recent.local_speakers.rows(clean)[:, 0], self._links(clean[0])
             linked = bool(links) and links[-1] > 0
             continues = linked and not self._changed
-            pause = LONG_PAUSE_TICKS if continues and who[0] else PAUSE_TICKS
-            ends = ((clean[1:] - clean[:-1] > pause + 1) | (who[1:] != who[:-1])).nonzero()[0]
+            ends = ((clean[1:] - clean[:-1] > PAUSE_TICKS + 1) | (who[1:] != who[:-1])).nonzero()[0]
             ticks = clean[: ends[0] + 1 if len(ends) else None][: _FULL_TICKS + _LEAST_TICKS]
-            closed = bool(last or len(ends) or until - ticks[-1] > pause + 1)
+            closed = bool(last or len(ends) or until - ticks[-1] > PAUSE_TICKS + 1)
             change, moved = self._find_change(self._before[-1] if continues else ticks[:0], ticks, closed)
             if change is not None:
                 ticks, closed = ticks[: max(change, 0)], True

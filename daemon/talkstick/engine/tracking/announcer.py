@@ -13,7 +13,7 @@ from talkstick.engine.tracking.tracker import REACH_TICKS, SILENCE, Decoding, Tu
 
 _SURE_POSTERIOR = 0.9  # Another speaker is shown at once if their posterior reaches this,
 _PATIENCE_TICKS = 9  # and otherwise once their turn has lasted this long.
-_LEAST_TICKS = 2  # No shorter turn is shown at once, and no shorter mistake is mended.
+_PATIENCE_TICKS_UNDER_NAME = 3  # A name does not stay up over someone else's voice.
 _DETOUR_TICKS = 9  # A correction that passes through another name must mend this much of the last second.
 # The tracker knows nothing of mistakes in who exists, so only this share of its sure labels is right.
 _RIGHT = 0.85
@@ -65,7 +65,7 @@ class Announcer:
         wrong = _differences(wanted, told)
         decisions: list[Decision] = []
         for start, stop, row in runs(np.column_stack((wanted, wrong))) if wrong.any() else ():
-            if row[2] and (stop - start >= _LEAST_TICKS or self._has_name(told[start:stop])):
+            if row[2]:
                 told[start:stop] = row[:2]
                 seconds = (ticks.start + start) / TICKS_PER_SECOND, (ticks.start + stop) / TICKS_PER_SECOND
                 decisions.append(Revise(at, *seconds, self._speakers(row[:2])))
@@ -80,16 +80,14 @@ class Announcer:
         self.shown = (main, second)
 
     def _too_soon(self, turn: Turn, now: int) -> bool:
-        long_enough = turn.end - turn.start >= _LEAST_TICKS
-        sure = long_enough and turn.speaker != STRANGER and turn.posterior >= _SURE_POSTERIOR
-        # A name does not stay up over someone else's voice.
-        patience = _LEAST_TICKS + 1 if self.shown[0] in self.protected else _PATIENCE_TICKS
+        sure = turn.speaker != STRANGER and turn.posterior >= _SURE_POSTERIOR
+        patience = _PATIENCE_TICKS_UNDER_NAME if self.shown[0] in self.protected else _PATIENCE_TICKS
         return turn.speaker not in self.shown and now - turn.start < patience and not sure
 
     def _worth_telling(self, wanted: np.ndarray, told: np.ndarray) -> list[Run]:
         """The runs from the first mistake that is worth mending. Each label replaces all after its start."""
         wrong = _differences(wanted, told)
-        if not wrong[-1] and np.count_nonzero(wrong) < _LEAST_TICKS:
+        if not wrong.any():
             return []
         grave = np.count_nonzero(wrong[-TICKS_PER_SECOND:]) >= _DETOUR_TICKS or self._has_name(told[wrong])
         every = list(runs(wanted))

@@ -3,8 +3,9 @@
 import numpy as np
 
 from talkstick.engine.clustering.ids import STRANGER, Ids
-from talkstick.engine.frontend.recent import NO_ECHO, SURE_SPEECH, Recent
+from talkstick.engine.frontend.recent import NO_ECHO, Recent
 
+_SURE_SPEECH = 0.8  # A voice with a lower probability of speech may be noise.
 # It takes this many ticks of sure speech among the latest. A label reaches back further, so none is lost.
 _SURE_TICKS, _LATEST_TICKS = 8, 12
 # An id that no speaker has taken over by then is withdrawn, well before its ticks can no longer be revised.
@@ -22,14 +23,14 @@ class ProvisionalId:
         self.speaker = STRANGER
         self._expiry: int | None = None  # None until an id is given out, and again once a speaker is founded
 
-    def update(self, recent: Recent, known: int) -> None:
-        """Follow the latest tick, when `known` speakers have been founded."""
+    def update(self, recent: Recent, known: int, *, has_room: bool) -> None:
+        """Follow the latest tick, when `known` speakers have been founded. `has_room` is for one more."""
         if self._expiry is not None:
-            if recent.now >= self._expiry or self.speaker in self._ids.corrected:
+            if not has_room or recent.now >= self._expiry or self.speaker in self._ids.corrected:
                 self.withdraw()
-        elif known < 2:
+        elif has_room and known < 2:
             start = recent.now - _LATEST_TICKS
-            sure = (recent.speech.span(start) > SURE_SPEECH) & recent.segmented.span(start)
+            sure = (recent.speech.span(start) > _SURE_SPEECH) & recent.segmented.span(start)
             sure &= (recent.echo.span(start) == NO_ECHO) & (recent.local_speakers.span(start)[:, known] != 0)
             if np.count_nonzero(sure) >= _SURE_TICKS:
                 self.speaker = self._ids.new()

@@ -72,8 +72,8 @@ class Side:
         now, segment = self.now, self._front_end.segment()
         at = now / TICKS_PER_SECOND
         decisions = self._review(at, segment, quota) if segment else []
-        if not quota or quota.has_room(len(self.speakers.ids)):
-            self._provisional.update(self._recent, len(self.speakers.ids))
+        known = len(self.speakers.ids)
+        self._provisional.update(self._recent, known, has_room=not quota or quota.has_room(known))
         self._use_provisional()
         decisions += self._announcer.label(at, self._decode(now - _WINDOW_TICKS, now))
         if now % _LOOK_BACK_TICKS == 0 and not self._slices:

@@ -8,11 +8,10 @@ from talkstick.engine.clustering.calibration import Calibration
 from talkstick.engine.clustering.ids import STRANGER
 from talkstick.engine.clustering.reviewer import Speakers
 from talkstick.engine.frontend.features import TICKS_PER_SECOND
-from talkstick.engine.frontend.recent import SPEECH, SURE_SPEECH, Recent
-from talkstick.engine.frontend.segmentation import WINDOW_TICKS
+from talkstick.engine.frontend.recent import SPEECH, Recent
 from talkstick.engine.frontend.segments import PAUSE_TICKS
 from talkstick.engine.interface import LABEL_REACH_SECONDS, Floats, Integers
-from talkstick.engine.kernels.evidence import TICKS, gather
+from talkstick.engine.kernels.evidence import gather
 from talkstick.engine.kernels.hmm import Dynamics, follow
 from talkstick.engine.kernels.score import scores
 from talkstick.engine.tracking import ticks
@@ -25,14 +24,7 @@ REACH_TICKS = round(LABEL_REACH_SECONDS * TICKS_PER_SECOND) - 1
 # loses soft syllables, so the pauses that it hears are longer than they were.
 BRIDGED_TICKS, BRIDGED_TICKS_BUILT_IN = 4, 8
 
-_DYNAMICS = Dynamics(
-    switch_in_speech=0.003,
-    switch_in_pause=0.1,
-    shared_factor=0.5,
-    shared_ticks=WINDOW_TICKS // 2,
-    stranger_odds=0.01,
-    stranger_nats=0.3,
-)
+_DYNAMICS = Dynamics(switch_in_speech=0.003, switch_in_pause=0.1, stranger_odds=0.01, stranger_nats=0.3)
 _MOST_TICK_NATS = 3.0  # No single tick's built-in embedding speaks against anyone by more than this.
 _OVERLAP_WEIGHT = 0.3  # The embedding of two voices at once says little about either.
 
@@ -88,7 +80,6 @@ class Tracker:
             for first, last, speaker, posterior in ticks.turns(
                 who[:, 0].copy(), posteriors, self._bridged_ticks
             )
-            if len(speakers.ids) or speech[first:last].mean() > SURE_SPEECH
         ]
         return Decoding(start, turns, who[:, 1])
 
@@ -99,11 +90,9 @@ class Tracker:
         if place := self._place_match(speakers, start, end):
             llrs += place.llrs()
         log_likelihoods = self._log_likelihoods(speakers, local, start, end)
-        posteriors = follow(local, log_likelihoods, llrs, speakers.totals[:, TICKS].copy(), _DYNAMICS)
+        posteriors = follow(local, log_likelihoods, llrs, _DYNAMICS)
 
         best = posteriors.argmax(axis=2)
-        if len(speakers.ids) > 1:  # Overlap is too blurred to show that a voice is new.
-            best[:, 1] = posteriors[:, 1, :-1].argmax(axis=1)
         who = np.where(local < 0, SILENCE, np.append(speakers.ids, STRANGER)[best])
         who[(who[:, 1] == who[:, 0]) & (who[:, 1] > 0), 1] = STRANGER
         if place:

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from talkstick.engine.frontend.segments import LONG_PAUSE_TICKS, PAUSE_TICKS
+from talkstick.engine.frontend.segments import PAUSE_TICKS
 from talkstick.engine.interface import Floats, Integers
 
 # How much likelier a turn must be from the named speaker than from someone else: by one of its segments, and
-# before it has any, by place and the built-in embedding, which mistake similar voices more often.
-_BY_SEGMENT_NATS = 2.0
-_BY_TICKS_NATS = 3.0
+# before it has any, by place and the built-in embedding.
+_VERIFYING_NATS = 2.0
+_LONG_PAUSE_TICKS = 15  # Even the segmentation network is not trusted across a longer one.
 
 
 def unverified(
@@ -38,9 +38,9 @@ def unverified(
             llrs = segment_llrs[ticks[nearest]]
             # A segment that is clear also verifies its neighbours, up to one that speaks against the speaker.
             stretches = (llrs < 0).cumsum()
-            result[ticks, slots] = (llrs < 0) | ~np.isin(stretches, stretches[llrs >= _BY_SEGMENT_NATS])
+            result[ticks, slots] = (llrs < 0) | ~np.isin(stretches, stretches[llrs >= _VERIFYING_NATS])
         else:
-            result[ticks, slots] = tick_llrs[ticks].sum() < _BY_TICKS_NATS
+            result[ticks, slots] = tick_llrs[ticks].sum() < _VERIFYING_NATS
     return result
 
 
@@ -51,6 +51,6 @@ def _turns(
     passed = changes.cumsum()
     for local in set(local_speakers[claimed].tolist()):
         ticks, slots = np.nonzero(claimed & (local_speakers == local))
-        longest = LONG_PAUSE_TICKS if local > 0 else PAUSE_TICKS
+        longest = _LONG_PAUSE_TICKS if local > 0 else PAUSE_TICKS
         breaks = np.flatnonzero((np.diff(ticks) > longest + 1) | (np.diff(passed[ticks]) > 0)) + 1
         yield from zip(np.split(ticks, breaks), np.split(slots, breaks), strict=True)
