@@ -27,7 +27,7 @@ DECODER_MIXTURES = 16
 _LEAST_REFERENCE_SPEECH_SECONDS = 2
 
 # TNO trained on labelled meetings. Here they are made: a voice in a room, between two stretches of noise.
-_SCENES = 200
+SCENES = 200
 _SCENE_VOICE_SECONDS = 6
 _SCENE_PAUSE_SECONDS = 2
 _SCENE_SNR_DB = (10.0, 40.0)
@@ -65,14 +65,14 @@ def train_kwon(voices: Voices, seed: int) -> tuple[Gmm, ...]:
     return tuple(models)
 
 
-def train_tno(voices: Voices, nonspeech: Sequence[Floats], seed: int) -> tuple[Gmm, Gmm]:
-    """The decoder's models of speech and of non-speech. `nonspeech` may be empty."""
+def train_tno(voices: Voices, nonspeech: Sequence[Floats], seed: int, count: int = SCENES) -> tuple[Gmm, Gmm]:
+    """The decoder's models of speech and of non-speech, from `count` scenes. `nonspeech` may be empty."""
     rng = np.random.default_rng(seed)
     usable = [samples for _, samples in voices if len(samples) >= SAMPLE_RATE]
     scenes = [
-        _scene(usable[rng.integers(len(usable))], nonspeech, rng) for _ in range(_SCENES if usable else 0)
+        _scene(usable[rng.integers(len(usable))], nonspeech, rng) for _ in range(count if usable else 0)
     ]
-    if sum(speech.sum() for _, speech in scenes) < _SCENES * FRAMES_PER_SECOND // 10:
+    if sum(speech.sum() for _, speech in scenes) < count * FRAMES_PER_SECOND // 10:
         raise FileError("Training needs recordings of speech, and these hold next to none.")
     frames, speech = (np.concatenate(part) for part in zip(*scenes, strict=True))
     # Neighbouring frames overlap by two thirds, so every third tells as much as all.

@@ -12,7 +12,7 @@ from talkstick.errors import FileError
 from talkstick.models.reference import Reference
 from talkstick.training import projection
 from talkstick.training.activity import train_activity
-from talkstick.training.baselines import train_kwon, train_tno
+from talkstick.training.baselines import SCENES, train_kwon, train_tno
 from talkstick.training.material import Material, Progress, Voices, make_noises, make_takes
 from talkstick.training.voice import train_voice
 
@@ -22,6 +22,7 @@ _SPEECH_STEPS = 5000
 _VOICE_STEPS = 6000
 _RECORDINGS = 3000
 
+_LEAST_SCENES = 20
 _LEAST_NOISES = 12
 _LEAST_RECORDINGS = 40
 _LEAST_SECONDS = 2
@@ -30,9 +31,10 @@ _LEAST_SECONDS = 2
 def train(
     voices: Voices, nonspeech: Sequence[Floats], *, seed: int, effort: float = 1.0, progress: Progress
 ) -> Reference:
-    """`effort` scales the number of training steps."""
+    """`effort` scales the number of training steps and examples."""
     progress("Baselines", 0, 1)
-    kwon, tno = train_kwon(voices, seed), train_tno(voices, nonspeech, seed)
+    kwon = train_kwon(voices, seed)
+    tno = train_tno(voices, nonspeech, seed, max(round(effort * SCENES), _LEAST_SCENES))
     progress("Baselines", 1, 1)
 
     filters = mel_filters()
