@@ -14,6 +14,7 @@ PARTS = {
     "meetings": "bench.records.meetings",
     "recordings": "bench.speed.recordings",
     "overheads": "bench.speed.overheads",
+    "quantisers": "bench.speed.quantisers",
     "streams": "bench.speed.streams",
     "display": "bench.clients.display",
     "screenshot": "bench.clients.screenshot",

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from bench.measures.timelines import Reference
+from talkstick.audio.files import read_all
+from talkstick.engine.interface import SAMPLE_RATE, Floats
 from talkstick.errors import FileError
 from talkstick.formats.rttm import Span, Turn, read_rttm, read_uem
 
@@ -31,6 +34,13 @@ class Recording:
         rttm = rttm or audio.with_suffix(".rttm")
         uem = next(rttm.parent.glob(glob.escape(rttm.stem) + UEM), None)
         return cls(audio, read_rttm(rttm), read_uem(uem) if uem else None)
+
+    def read(self, seconds: float | None = None) -> tuple[Floats, Reference]:
+        """The sound, or only its first `seconds`, and the reference for it."""
+        sound = read_all(self.audio, max_seconds=seconds)
+        if seconds is None:
+            self.check_length(len(sound) / SAMPLE_RATE)
+        return sound, Reference(self.turns, len(sound) / SAMPLE_RATE, self.scored)
 
     def matches(self, set_name: str, pattern: str) -> bool:
         return fits(f"{set_name}/{self.audio.stem}", pattern)

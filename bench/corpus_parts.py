@@ -11,7 +11,7 @@ from typing import Annotated, TypeVar
 import typer
 
 import talkstick
-from bench.accuracy import ablation, calibration, diarization, field, names
+from bench.accuracy import ablation, calibration, diarization, field, known_number, names
 from bench.corpus import Recording, find_sets, fits, select
 from bench.measures.starts import STARTS
 from bench.microphones import echo, hybrid, place
@@ -44,6 +44,7 @@ class Part(StrEnum):
     HYBRID = "hybrid"
     ECHO = "echo"
     ABLATION = "ablation"
+    SPEAKERS = "speakers"
     TRANSCRIPTS = "transcripts"
     DELIVERY = "delivery"
     COST = "cost"
@@ -63,7 +64,7 @@ MATERIAL = {
     Part.CHANNEL_COST: ("rooms", "dry"),
     Part.SIMULATE: ("voices",),
 }
-BY_NAME_ONLY = (Part.CALIBRATION, Part.ABLATION, Part.SIMULATE)
+BY_NAME_ONLY = (Part.CALIBRATION, Part.ABLATION, Part.SPEAKERS, Part.SIMULATE)
 
 
 @dataclass
@@ -132,8 +133,17 @@ class Session:
 
     def ablation(self) -> None:
         ablation.measure(
-            self._sets, self._own, Report(Part.ABLATION, self.out), starts=self.starts, rules=self.rules
+            self._sets,
+            self._own,
+            Report(Part.ABLATION, self.out),
+            starts=self.starts,
+            seconds=self.seconds,
+            rules=self.rules,
         )
+
+    def speakers(self) -> None:
+        report = Report(Part.SPEAKERS, self.out)
+        known_number.measure(self._sets, self._own, report, starts=self.starts, seconds=self.seconds)
 
     def transcripts(self) -> None:
         judged = transcripts.JUDGED_SET
@@ -198,7 +208,8 @@ class Session:
 @app.command()
 def bench(
     parts: Annotated[
-        list[Part] | None, typer.Argument(help="By default, all but calibration, ablation and simulate.")
+        list[Part] | None,
+        typer.Argument(help=f"By default, all but {', '.join(BY_NAME_ONLY)}."),
     ] = None,
     corpus: Annotated[
         Path | None,

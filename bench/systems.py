@@ -76,6 +76,7 @@ class System:
         sound: Iterable[Floats | int],
         *,
         max_speakers: int | None = None,
+        speakers: int | None = None,
         people: Mapping[str, Voiceprint] | None = None,
         far_end: bool = False,
         models: Models | None = None,
@@ -86,7 +87,11 @@ class System:
         With `far_end`, the last channel is what a call played.
         """
         diarizer = Diarizer(
-            models=models or self.models, method=self.method, max_speakers=max_speakers, people=people
+            models=models or self.models,
+            method=self.method,
+            max_speakers=max_speakers,
+            speakers=speakers,
+            people=people,
         )
         run = Run()
         for part in sound:

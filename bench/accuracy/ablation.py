@@ -3,68 +3,84 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import product
 from math import inf
 from pkgutil import resolve_name
 from unittest.mock import patch
 
+from bench.accuracy.replay import features_once
 from bench.accuracy.tables import with_parts
 from bench.corpus import Recording
 from bench.measures import accuracy, live
 from bench.measures.starts import from_each_start
-from bench.measures.timelines import Reference
+from bench.measures.timelines import Reference, events
 from bench.report import Report, number, track
 from bench.systems import System
-from talkstick.audio.files import read_all
-from talkstick.engine.interface import SAMPLE_RATE
+from talkstick.engine.clustering.bank import ROWS
+from talkstick.engine.interface import Decision, Floats
 from talkstick.errors import SettingsError
+from talkstick.library.engines import create_engine
+from talkstick.models.adapter import Models
 
 Settings = Mapping[str, object]
 """Values for constants, by their path in the engine. A dict replaces some fields of a named tuple."""
 
 NOTHING = "nothing"
 GMM = "GMM statistics"  # These are switched off in the models, and the score keeps its weights.
-_PASSES = [f"clustering.clustering.{name}" for name in ("_SECOND_PASS", "_SECOND_PASS_BUILT_IN")]
+_FIRST_PASSES = ["clustering.clustering._FIRST_PASS", "clustering.clustering._FIRST_PASS_BUILT_IN"]
+_SECOND_PASSES = ["clustering.clustering._SECOND_PASS", "clustering.clustering._SECOND_PASS_BUILT_IN"]
+_PASSES = _FIRST_PASSES + _SECOND_PASSES
 RULES: dict[str, Settings] = {
     NOTHING: {},
-    GMM: {},
-    "whole windows where something happens": {"frontend.segmentation._is_calm": lambda _: True},
-    "overlap from a probability of 0.4": {"frontend.segmentation._OVERLAP_THRESHOLD": 0.5},
-    "cuts by the GLR": {"frontend.segments._BIC_WEIGHT": inf},
-    "cuts by the built-in embedding": {
+    "front end: whole windows where something happens": {"frontend.segmentation._is_calm": lambda _: True},
+    "front end: overlap from a probability of 0.4": {"frontend.segmentation._OVERLAP_THRESHOLD": 0.5},
+    "front end: both detectors of speech": {"frontend.segmentation._NETWORK_WEIGHT": 1.0},
+    "front end: cuts by the GLR": {"frontend.segments._BIC_WEIGHT": inf},
+    "front end: cuts by the built-in embedding": {
         "frontend.change._NEW_VOICE": -inf,
         "frontend.change._NEW_VOICE_AFTER_PAUSE": -inf,
     },
-    "links between segments": {
-        each: {"link_weight": 0.0}
-        for each in [*_PASSES, *(name.replace("SECOND", "FIRST") for name in _PASSES)]
-    },
-    "non-speech penalty": {each: {"non_speech_penalty": 0.0} for each in _PASSES},
-    "merge hysteresis": {each: {"merge_hysteresis": 0.0} for each in _PASSES},
-    "growth of the new-speaker penalty": {"clustering.clustering._PENALTY_GROWTH_NATS": 0.0},
-    "credit for the open turn": {
+    "front end: a short first segment": {"frontend.segments._OPENING_TICKS": 15},
+    "front end: doubt of the built-in detector": {"frontend.segments._MISTAKEN_TICKS": 0.0},
+    GMM: {},
+    "clustering: a strict first pass": {each: {"offset": -inf} for each in _FIRST_PASSES},
+    "clustering: links between segments": {each: {"link_weight": 0.0} for each in _PASSES},
+    "clustering: merge hysteresis": {each: {"merge_hysteresis": 0.0} for each in _PASSES},
+    "clustering: non-speech penalty": {each: {"non_speech_penalty": 0.0} for each in _SECOND_PASSES},
+    "clustering: growth of the new-speaker penalty": {"clustering.clustering._PENALTY_GROWTH_NATS": 0.0},
+    "clustering: credit for the open turn": {
         "clustering.clustering._OPEN_TICKS": 0,
         "clustering.clustering._OPEN_TICKS_BUILT_IN": 0,
     },
-    "provisional id": {"tracking.provisional._SURE_TICKS": inf},
-    "short pauses within a turn": {
+    "clustering: only sure speech founds a speaker": {"clustering.clustering._FOUNDING_TICKS": -inf},
+    "clustering: only recent speech founds a speaker": {"clustering.clustering.UNPOOLED_ROWS": 2 * ROWS},
+    "tracking: the meeting's own covariance": {"clustering.covariance._REFRESH_BLOCKS": inf},
+    "tracking: provisional id": {"tracking.provisional._SURE_TICKS": inf},
+    "tracking: short pauses within a turn": {
         "tracking.side.BRIDGED_TICKS": 0,
         "tracking.side.BRIDGED_TICKS_BUILT_IN": 0,
     },
-    "two local speakers are two people": {"tracking.tracker._DYNAMICS": {"shared_factor": 1.0}},
-    "penalty for a stranger": {"tracking.tracker._DYNAMICS": {"stranger_nats": 0.0}},
-    "limit on one tick's evidence": {"tracking.tracker._MOST_TICK_NATS": inf},
-    "less evidence from overlap": {"tracking.tracker._OVERLAP_WEIGHT": 1.0},
-    "patience with an unsure turn": {"tracking.announcer._PATIENCE_TICKS": 0},
-    "no detours on the display": {"tracking.announcer._DETOUR_TICKS": 0},
+    "tracking: penalty for a stranger": {"tracking.tracker._DYNAMICS": {"stranger_nats": 0.0}},
+    "tracking: limit on one tick's evidence": {"tracking.tracker._MOST_TICK_NATS": inf},
+    "tracking: less evidence from overlap": {"tracking.tracker._OVERLAP_WEIGHT": 1.0},
+    "tracking: patience with an unsure turn": {"tracking.announcer._PATIENCE_TICKS": 0},
+    "tracking: no detours on the display": {"tracking.announcer._DETOUR_TICKS": 0},
 }
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """Each field adds up over recordings and starts."""
+
     at_1_s: accuracy.Errors
     final: accuracy.Errors
     flicker: live.Flicker
-    ghosts: float
+    ghosts: int
+
+    def __add__(self, other: "Outcome") -> "Outcome":
+        return Outcome(
+            *(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
 
 
 @contextmanager
@@ -83,17 +99,20 @@ def measure(
     report: Report,
     *,
     starts: int,
+    seconds: float | None = None,
     rules: Sequence[str] = (),
 ) -> None:
     """With `rules`, only those whose names hold one of them."""
     chosen = [rule for rule in RULES if rule == NOTHING or not rules or any(each in rule for each in rules)]
     if len(chosen) == 1:
         raise SettingsError(f"--rule fits none of: {', '.join(list(RULES)[1:])}")
-    jobs = [(name, system, rule) for name in sets for system in systems for rule in chosen]
-    found = {
-        (name, system.name, rule): _hear(sets[name], system, rule, starts)
-        for name, system, rule in track(jobs, "Ablation")
-    }
+    found: dict[tuple[str, str, str], Outcome] = {}
+    for name, recording in track([(key, each) for key in sets for each in sets[key]], "Ablation"):
+        for system, (sound, reference) in product(systems, from_each_start(*recording.read(seconds), starts)):
+            for rule, outcome in _without_each(chosen, system, sound, reference):
+                key = name, system.name, rule
+                found[key] = found[key] + outcome if key in found else outcome
+    report.data["starts"] = starts
     report.data["results"] = {"/".join(key): outcome for key, outcome in found.items()}
     report.table(
         "Strict DER in % (missed + false alarm + confusion) without each rule",
@@ -104,28 +123,35 @@ def measure(
                 with_parts(each.at_1_s),
                 with_parts(each.final),
                 number(each.flicker.ratio, 2),
-                number(each.ghosts),
+                number(each.ghosts / starts),
             ]
             for key, each in found.items()
         ),
     )
 
 
-def _hear(recordings: Sequence[Recording], system: System, rule: str, starts: int) -> Outcome:
+def _without_each(
+    rules: Sequence[str], system: System, sound: Floats, reference: Reference
+) -> Iterator[tuple[str, Outcome]]:
+    """Most rules change nothing in a short recording, and equal decisions are scored only once."""
+    outcomes: dict[tuple[Decision, ...], Outcome] = {}
+
+    def hear(models: Models) -> Outcome:
+        engine = create_engine(models, system.method)
+        if (decisions := (*engine.feed(sound), *engine.finish())) not in outcomes:
+            run = events(decisions, reference.seconds), reference
+            outcomes[decisions] = Outcome(
+                accuracy.der(*run), accuracy.der(*run, None), live.flicker(*run), accuracy.ghosts(*run)
+            )
+        return outcomes[decisions]
+
     models = system.models
-    if rule == GMM:
+    with features_once():
+        for rule in rules:
+            if rule != GMM:
+                with switched(RULES[rule]):
+                    outcome = hear(models)
+                yield rule, outcome
+    if GMM in rules:
         front = replace(models.reference.front, projection=0 * models.reference.front.projection)
-        models = replace(models, reference=replace(models.reference, front=front))
-    runs = []
-    with switched(RULES[rule]):
-        for recording in recordings:
-            whole = read_all(recording.audio)
-            truth = Reference(recording.turns, len(whole) / SAMPLE_RATE, recording.scored)
-            for sound, reference in from_each_start(whole, truth, starts):
-                runs.append((system.hear([sound], models=models).events, reference))
-    return Outcome(
-        sum((accuracy.der(*run) for run in runs), accuracy.Errors()),
-        sum((accuracy.der(*run, None) for run in runs), accuracy.Errors()),
-        sum((live.flicker(*run) for run in runs), live.Flicker()),
-        sum(accuracy.ghosts(*run) for run in runs) / starts,
-    )
+        yield GMM, hear(replace(models, reference=replace(models.reference, front=front)))

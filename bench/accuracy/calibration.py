@@ -7,15 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from bench.accuracy import tables
+from bench.accuracy.diarization import score_starts
 from bench.corpus import find_recordings
-from bench.measures.score import Score, mean_of_starts, pool, score
-from bench.measures.starts import from_each_start
-from bench.measures.timelines import Reference
+from bench.measures.score import Score, pool
 from bench.report import Report, number, track
 from bench.simulation.voices import HELD_OUT_EVERY
 from bench.systems import System
-from talkstick.audio.files import read_all
-from talkstick.engine.interface import SAMPLE_RATE
 from talkstick.engine.kernels.score import WEIGHTS
 from talkstick.training import calibration, recordings
 
@@ -44,14 +41,12 @@ def measure(corpus: Path, systems: Sequence[System], report: Report, *, starts: 
     scores: dict[tuple[str, str], list[Score]] = {}
     for held_out, weights in track(list(calibration.folds(material, models.calibration)), "Cross-validation"):
         for name, recording in map(files.__getitem__, held_out):
-            sound = read_all(recording.audio)
-            parts = list(from_each_start(sound, Reference(recording.turns, len(sound) / SAMPLE_RATE), starts))
             for system in systems:
                 refitted = replace(
                     system.models, reference=replace(system.models.reference, calibration=weights)
                 )
-                found = [score(system.hear([part], models=refitted).events, truth) for part, truth in parts]
-                scores.setdefault((name, system.name), []).append(mean_of_starts(found))
+                found = score_starts(system, *recording.read(), starts, refitted)
+                scores.setdefault((name, system.name), []).append(found)
     pooled: dict[tuple[str, ...], Score] = {key: pool(each) for key, each in sorted(scores.items())}
     report.data["results"] = {"/".join(key): tables.summary(each) for key, each in pooled.items()}
     tables.side_by_side(report, f"{calibration.FOLDS} folds by recording", ["Set", "System"], pooled)

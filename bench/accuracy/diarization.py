@@ -17,7 +17,8 @@ from bench.report import Report, number, percent, track
 from bench.speed.plain import PlainPipeline
 from bench.systems import Configuration, Run, System
 from talkstick.audio.files import read_all
-from talkstick.engine.interface import SAMPLE_RATE, Method
+from talkstick.engine.interface import Floats, Method
+from talkstick.models.adapter import Models
 
 WARM_UP_SECONDS = 30.0
 
@@ -54,11 +55,8 @@ def measure(
         if system.method is not Method.DEFAULT:
             system.hear([opening])
     for name, recording in track([(key, each) for key in sets for each in sets[key]], "Accuracy"):
-        sound = read_all(recording.audio, max_seconds=seconds)
-        if seconds is None:
-            recording.check_length(len(sound) / SAMPLE_RATE)
+        sound, reference = recording.read(seconds)
         groups = dict.fromkeys([name, *(pattern for pattern in subsets if recording.matches(name, pattern))])
-        reference = Reference(recording.turns, len(sound) / SAMPLE_RATE, recording.scored)
         plain_cost = plain.cost(sound) if plain else math.nan
         runs: dict[str, Run] = {}  # from the first start
         for system in systems:
@@ -104,6 +102,14 @@ def measure(
             {", ".join(key): each.times_to_label for key, each in pooled.items() if key[0] in sets},
             "Time to label (s)",
         )
+
+
+def score_starts(
+    system: System, sound: Floats, reference: Reference, starts: int, models: Models | None = None
+) -> Score:
+    """The mean of the first `starts`, with other `models` than the system's own if they are given."""
+    runs = from_each_start(sound, reference, starts)
+    return mean_of_starts([score(system.hear([part], models=models).events, truth) for part, truth in runs])
 
 
 def _cost_table(report: Report, results: Mapping[tables.Key, Sequence[Result]]) -> None:

@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from bench.accuracy import tables
+from bench.accuracy.diarization import score_starts
 from bench.figures import Figure, present
 from bench.measures.accuracy import share
 from bench.measures.live import percentiles
-from bench.measures.score import Score, mean_of_starts, pool, score
-from bench.measures.starts import from_each_start
-from bench.measures.timelines import Reference
+from bench.measures.score import Score, pool
 from bench.report import Report, number, percent, track
 from bench.simulation.arrays import SCENES, Scene
 from bench.simulation.rendered import read_scene
@@ -62,11 +61,6 @@ def measure(
     tables.side_by_side(report, f"Seed {seed}", ["Scene", "System", "Heard as"], scores)
     if figures := judge(scores):
         present(report, "Place, beside its targets", figures)
-
-
-def score_starts(system: System, sound: Floats, reference: Reference, starts: int) -> Score:
-    runs = from_each_start(sound, reference, starts)
-    return mean_of_starts([score(system.hear([part]).events, truth) for part, truth in runs])
 
 
 def judge(scores: Mapping[Key, Score]) -> list[Figure]:

@@ -9,11 +9,11 @@ import typer
 
 from bench.accuracy import tables
 from bench.accuracy.ablation import NOTHING, Settings, switched
+from bench.accuracy.diarization import score_starts
 from bench.corpus import fits
 from bench.measures.score import mean_of_starts
 from bench.measures.starts import STARTS, from_each_start
 from bench.microphones.hybrid import hear
-from bench.microphones.place import score_starts
 from bench.report import RESULTS_FOLDER, Report, track
 from bench.simulation.arrays import SCENES
 from bench.simulation.rendered import read_scene

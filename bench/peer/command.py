@@ -18,13 +18,12 @@ from bench.peer import environment
 from bench.report import RESULTS_FOLDER, Report, percent, track
 from bench.systems import Configuration, System, open_systems
 from talkstick import settings
-from talkstick.audio.files import read_all
 from talkstick.cli.common import check_models_flag
-from talkstick.engine.interface import SAMPLE_RATE, Floats, Method
+from talkstick.engine.interface import Floats, Method
 
 OURS, PEER = "Talkstick", "diart"
 TARGET_SET = "real"
-MOST_COST_RATIO = 0.17
+MOST_COST_RATIO = 0.15
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -73,10 +72,7 @@ def peer(
 
 
 def _compare(recording: Recording, ours: System, theirs: environment.Peer, starts: int) -> Results:
-    sound = read_all(recording.audio)
-    seconds = len(sound) / SAMPLE_RATE
-    recording.check_length(seconds)
-    reference = Reference(recording.turns, seconds, recording.scored)
+    sound, reference = recording.read()
     return _pooled([_hear(*each, ours, theirs) for each in from_each_start(sound, reference, starts)])
 
 
@@ -113,8 +109,9 @@ def _present(name: str, files: dict[str, Results], report: Report) -> None:
         ([system, *_cells(*result)] for system, result in pooled.items()),
     )
     ratio = pooled[OURS][1].cpu_seconds / pooled[PEER][1].cpu_seconds
-    bound = MOST_COST_RATIO if name == TARGET_SET else None
-    present(report, f"{name}: cost", [Figure("CPU time over diart's", ratio, at_most=bound, digits=3)])
+    present(
+        report, f"{name}: cost", [Figure("CPU time over diart's", ratio, at_most=MOST_COST_RATIO, digits=3)]
+    )
 
 
 def _cells(wrong: Errors, cost: Cost) -> Sequence[str]:

@@ -2,11 +2,14 @@
 
 import json
 import shutil
+from pkgutil import resolve_name
 
 import pytest
 from typer.testing import CliRunner
 
+from bench.accuracy import ablation
 from bench.corpus_parts import app
+from bench.microphones import rules
 from bench.report import Report
 from talkstick.errors import FileError, ModelError
 
@@ -66,3 +69,28 @@ def test_a_file_name_stays_text_and_json_stays_valid(tmp_path):
     report.table("Title", ["File"], [["[bold]a|b<img>\n"]])
     assert r"| \[bold]a\|b\<img>? |" in (tmp_path / "part.md").read_text()
     assert json.loads((tmp_path / "part.json").read_text())["values"] == [None, "inf", 1.5]
+
+
+def test_the_ablation_starts_from_the_figure_of_accuracy_and_a_rule_moves_it(bench):
+    """The rule comes second, and so hears features that are replayed."""
+    options = "--seconds", 20, "--starts", 1, "--method", "default"
+    (plain,) = bench("accuracy", *options, "--no-plots")["results"]
+    results = bench("ablation", *options, "--rule", "short pauses", "--rule", "provisional")["results"]
+    whole, idle, without = (each["at_1_s"] for each in results.values())
+    assert whole == idle == pytest.approx(plain["files"][0]["score"]["strict"]["1 s"])
+    assert without["missed"] > whole["missed"]
+
+
+@pytest.mark.parametrize(
+    "settings", list(filter(None, (ablation.RULES | rules.PLACE_RULES | rules.ECHO_RULES).values()))
+)
+def test_each_rule_of_the_ablations_names_something_in_the_engine_and_changes_it(settings):
+    before = {path: resolve_name(f"talkstick.engine.{path}") for path in settings}
+    with ablation.switched(settings):
+        assert all(resolve_name(f"talkstick.engine.{path}") != value for path, value in before.items())
+
+
+def test_the_known_number_of_speakers_is_compared_with_none(bench):
+    result = bench("speakers", "--seconds", 20, "--starts", 1)["results"]["my set/built-in/all"]
+    assert (result["runs"], result["exact"]) == (1, 1)
+    assert 0 < result["wrong_with"] < result["speech"]
