@@ -48,7 +48,8 @@ test: .venv/.dev browser .venv/building/.unpacked .venv/pipewire/.unpacked
 	@deploy/need-packages $(TEST_PACKAGES)
 	@mkdir -p $(TEST_MODELS)
 	@$(BIN)/talkstick models fetch --models $(TEST_MODELS) || true
-	@# The kernels are compiled once here, and not by every test process at the same time.
+	@# Bytecode and kernels are compiled once here, and not by every process that a test starts.
+	@$(BIN)/python -m compileall -q daemon protocol bench
 	@$(BIN)/python -c "from tests.support.kernels import compile_all; compile_all()"
 	@TALKSTICK_TEST_SEGMENTATION_MODEL=$${TALKSTICK_TEST_SEGMENTATION_MODEL:-$$(find $(TEST_MODELS) -name segmentation.onnx)} \
 	TALKSTICK_TEST_VOICE_MODEL=$${TALKSTICK_TEST_VOICE_MODEL:-$$(find $(TEST_MODELS) -name voice.onnx)} \

@@ -89,3 +89,10 @@ def test_with_bad_model_files_it_plays_its_input_on_the_built_in_ones(home, list
     assert any(label["speakers"] for label in listener.of("speaker.label"))
     assert 2 < end["seconds"] <= 4
     assert daemon.process.wait(30) == 0
+
+
+def test_a_daemon_on_a_microphone_does_not_load_ffmpeg(home):
+    daemon = home.daemon()
+    libraries = Path(f"/proc/{daemon.process.pid}/maps").read_text()
+    assert "llvmlite" in libraries
+    assert "libavcodec" not in libraries

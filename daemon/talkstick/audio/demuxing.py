@@ -13,12 +13,11 @@ import av
 from av.container import InputContainer
 
 from talkstick.audio.address import Address
+from talkstick.audio.pacing import STALL_SECONDS
 from talkstick.errors import DeviceError
 
 # Some cameras take seconds to start their encoder, and FFmpeg opens WAV only after 64 KiB: 4.1 s at 8 kHz.
 OPEN_SECONDS = 5.0
-# Longer than the second of sound that an Ogg sender gathers into one page.
-STALL_SECONDS = 1.5
 MOST_SDP_BYTES = 16_384
 
 # What FFmpeg may open beneath each kind of address. RTSP gets no UDP, for which a server can name any host,

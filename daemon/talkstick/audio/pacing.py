@@ -13,6 +13,8 @@ import numpy as np
 from talkstick.audio.ring import BLOCK_SECONDS
 from talkstick.engine.interface import Floats
 
+# A stream has stalled after this long without sound. An Ogg sender gathers a second of it into one page.
+STALL_SECONDS = 1.5
 # The samples may be this far ahead of the clock, or behind it, before some are dropped or made up.
 TOLERANCE_SECONDS = 0.03
 # The backlog is over once the stream has not gained on the clock for this long.

@@ -24,8 +24,8 @@ from av.container import InputContainer
 from talkstick.audio.address import Address
 from talkstick.audio.channels import MOST_TRACK_CHANNELS
 from talkstick.audio.convert import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
-from talkstick.audio.demuxing import DEMUXERS, STALL_SECONDS, open_stream
-from talkstick.audio.pacing import LATE_FOR_GOOD_SECONDS, PacedBlock, Pacer
+from talkstick.audio.demuxing import DEMUXERS, open_stream
+from talkstick.audio.pacing import LATE_FOR_GOOD_SECONDS, STALL_SECONDS, PacedBlock, Pacer
 from talkstick.audio.raw import SAMPLE_BYTES, Raw
 from talkstick.audio.reception import GOODBYE_SECONDS, Trouble
 from talkstick.audio.ring import now

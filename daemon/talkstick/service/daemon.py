@@ -23,9 +23,9 @@ from talkstick.service.inputs import geometry_problems, listen_to
 from talkstick.service.meetings import Meetings
 from talkstick.service.notify import Systemd
 from talkstick.service.pause import Pause
-from talkstick.service.playback import Playback
 from talkstick.service.room import Room
 from talkstick.service.settle import settle
+from talkstick.service.sources import Source
 from talkstick.service.worker import Bell, Worker
 from talkstick.settings import Settings
 from talkstick.storage.records import Records
@@ -81,11 +81,19 @@ def _captions(settings: Settings) -> tuple[Supervised | None, tuple[str, ...]]:
     return Supervised(settings.models, settings.recogniser, settings.language), ()
 
 
+def _source(settings: Settings, recording: Path | None, bell: Bell) -> Source:
+    if not recording:
+        return listen_to(settings, bell.ring)
+    from talkstick.service.playback import Playback  # It loads FFmpeg, which takes 16 MB.
+
+    return Playback(recording, settings, bell.ring)
+
+
 def run(settings: Settings, recording: Path | None = None) -> None:
     """Serve until a signal comes or `recording` is over. Threads may be left behind, stuck in PortAudio."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold the room's audio
     systemd, bell = Systemd(), Bell()
-    source = Playback(recording, settings, bell.ring) if recording else listen_to(settings, bell.ring)
+    source = _source(settings, recording, bell)
     with ExitStack() as stack, ExitStack() as event_port:
         server = stack.enter_context(control.control_socket(settings.control_socket, settings.control_group))
         publisher = event_port.enter_context(Publisher(settings))

@@ -13,7 +13,7 @@ import numpy as np
 from talkstick.audio import recording
 from talkstick.audio.channels import Wiring
 from talkstick.audio.containers import is_file
-from talkstick.audio.demuxing import STALL_SECONDS
+from talkstick.audio.pacing import STALL_SECONDS
 from talkstick.audio.raw import Raw
 from talkstick.audio.ring import BLOCK_SECONDS, Ring, now
 from talkstick.audio.sound import Sound

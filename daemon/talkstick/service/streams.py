@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from talkstick.audio.address import Address
 from talkstick.audio.channels import Wiring
-from talkstick.audio.demuxing import STALL_SECONDS
-from talkstick.audio.pacing import PacedBlock
+from talkstick.audio.pacing import STALL_SECONDS, PacedBlock
 from talkstick.audio.reception import Reception, Trouble
 from talkstick.audio.ring import BLOCK_SECONDS, Ring, now
 from talkstick.errors import DeviceError
