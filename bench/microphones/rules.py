@@ -32,7 +32,6 @@ PLACE_RULES: dict[str, Settings] = {
 ECHO_RULES: dict[str, Settings] = {
     NOTHING: {},
     "echo by correlation": {"frontend.echo.ECHO_CORRELATION": inf},
-    "echo by what was cancelled": {"frontend.echo.CANCELLED_POWER_RATIO": 0.0},
     "echo near the noise floor": {"frontend.echo.RESIDUAL_POWER_RATIO": 0.0},
     "untouched ticks bypass the canceller": {"frontend.echo.UNTOUCHED_POWER_RATIO": inf},
 }

@@ -27,9 +27,7 @@ _REVERBERATION_RETENTION = 0.75
 _LAG_RETENTION = 0.9
 # A tick is echo if its spectrogram has this correlation with the far end's.
 ECHO_CORRELATION = 0.5
-# It is echo too if the canceller leaves less than this share of its power.
-CANCELLED_POWER_RATIO = 0.03
-# One that keeps more than this share is heard as it was, since the canceller distorts voices.
+# The canceller distorts voices, so a tick that keeps more than this share of its power is heard as it was.
 UNTOUCHED_POWER_RATIO = 0.6
 # What a speakerphone leaves of the echo is too faint to correlate. So a tick also counts as echo if its power
 # is under this many times the noise floor.
@@ -77,11 +75,7 @@ class Echo:
         cleaned = self._canceller.process(np.ascontiguousarray(room), delayed)
         kept = (cleaned @ cleaned) / (room @ room + 1e-12)
         self._floor = min(float(room @ room) or self._floor, _FLOOR_RISE * self._floor)
-        echoing = (
-            correlation > ECHO_CORRELATION
-            or kept < CANCELLED_POWER_RATIO
-            or cleaned @ cleaned < RESIDUAL_POWER_RATIO * self._floor
-        )
+        echoing = correlation > ECHO_CORRELATION or cleaned @ cleaned < RESIDUAL_POWER_RATIO * self._floor
         if kept > UNTOUCHED_POWER_RATIO and not echoing:
             return tick
         # The tick gets no place, which would be the loudspeaker's.
