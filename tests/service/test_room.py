@@ -8,7 +8,10 @@ from itertools import cycle, islice
 import numpy as np
 import pytest
 
-from talkstick.engine.interface import Label, Origin, Voiceprint
+from talkstick.engine.interface import Label, Method, Origin, Voiceprint
+from talkstick.library.engines import create_engine
+from talkstick.service.room import Room
+from talkstick.settings import Settings
 from talkstick_protocol import Timeline, to_json
 from tests.meetings.stage import Stage, topics
 
@@ -60,6 +63,27 @@ def test_a_meetings_voices_and_given_names_are_forgotten_but_not_the_enrolled():
     assert list(stage.engine.people) == ["Maria"]
     stage.say(5, "1")
     assert stage.names() == {"1": None}
+
+
+def test_the_real_engine_and_its_voices_go_when_the_meeting_ends_and_not_at_some_later_collection(
+    built_in, demo
+):
+    made = []
+
+    def new_engine():
+        engine = create_engine(built_in, Method.DEFAULT)
+        made.append(weakref.ref(engine))
+        return engine
+
+    room = Room(new_engine, Settings())
+    gc.disable()
+    try:
+        room.feed(demo[:80_000])
+        assert room.meeting.has_speakers
+        room.end_meeting("requested")
+        assert [each() is None for each in made] == [True, False]
+    finally:
+        gc.enable()
 
 
 def test_an_unplaced_voice_is_not_silence_but_endless_noise_keeps_no_meeting_going():

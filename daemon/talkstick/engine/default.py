@@ -1,6 +1,6 @@
 """Talkstick's own method: one tick's way from samples to decisions."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -56,9 +56,7 @@ class DefaultEngine:
         """If `exact`, as many as `max_speakers` are known to speak."""
         self._exact = exact
         self._front, self._ids, self._limit = front, Ids(), max_speakers
-        self._new_side: Callable[[], Side] = lambda: Side(
-            FrontEnd(front, segmentation, embedder), calibration, self._ids, keep_segments=exact
-        )
+        self._calibration, self._networks = calibration, (segmentation, embedder)
         self._room, self._microphones = self._new_side(), Microphones(1, front)
         self._far: Side | None = None
         self._echo: Echo | None = None
@@ -133,6 +131,10 @@ class DefaultEngine:
     @property
     def _at(self) -> float:
         return self._room.now / TICKS_PER_SECOND
+
+    def _new_side(self) -> Side:
+        front_end = FrontEnd(self._front, *self._networks)
+        return Side(front_end, self._calibration, self._ids, keep_segments=self._exact)
 
     def _side_of(self, speaker: int) -> Side | None:
         return next((side for side in self._present if speaker in side.speakers.ids), None)
