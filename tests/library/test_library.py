@@ -192,6 +192,16 @@ def test_a_known_number_of_speakers_is_found(built_in, demo, count):
     )
 
 
+def test_a_missing_speaker_who_hardly_speaks_does_not_split_another_in_two(corpus, networks):
+    """The third person says 0.8 s, all of it over the others."""
+    free, told = (
+        talkstick.diarize(corpus / "real/ami-trn09.flac", models=networks, speakers=count).roster()
+        for count in (None, 3)
+    )
+    assert (len(free), len(told)) == (2, 3)
+    assert [entry.seconds for entry in told[:2]] == pytest.approx([entry.seconds for entry in free], abs=1.5)
+
+
 def test_someone_who_says_little_is_found_when_the_number_is_known(corpus, networks):
     truth = read_rttm(corpus / "real/vox-ikgcq.rttm")
     timeline = talkstick.diarize(corpus / "real/vox-ikgcq.flac", models=networks, speakers=2)

@@ -18,7 +18,8 @@ from talkstick.engine.kernels.score import score, scores
 
 MOST_SPEAKERS = 64  # Beyond this, whoever has said least, and nothing lately, is forgotten.
 assert MOST_SPEAKERS < ROWS - UNPOOLED_ROWS
-_EAGERNESS_NATS = [0.1 * 1.3**step for step in range(26)]
+# A split that takes more than the last of these is more often wrong than right, even if someone is missing.
+_EAGERNESS_NATS = np.arange(0.25, 2.6, 0.25).tolist()
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +61,13 @@ class Reviewer:
         return self.speakers(merges)
 
     def split_into(self, count: int) -> Speakers:
-        """A user says that `count` people speak. Less and less evidence founds a speaker until they do."""
+        """A user says that `count` people speak, so less evidence founds a speaker. It may not be enough."""
+        best, most = None, len(self.speakers().ids)
         for eagerness in _EAGERNESS_NATS if len(self._bank.owners) else ():
             owners = self._regroup(Quota(count), eagerness)
-            if len(set(owners.tolist()) - {NOBODY}) == count:
-                return self.speakers(self._adopt(owners))
-        return self.speakers()
+            if (found := len(set(owners.tolist()) - {NOBODY})) > most:
+                best, most = owners, found
+        return self.speakers(() if best is None else self._adopt(best))
 
     def merge(self, source: int, into: int) -> Speakers:
         """A user says that two ids are one person."""

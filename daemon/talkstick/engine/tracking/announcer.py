@@ -8,7 +8,7 @@ import numpy as np
 from talkstick.engine.clustering.ids import STRANGER, Ids
 from talkstick.engine.frontend.features import TICKS_PER_SECOND
 from talkstick.engine.frontend.recent import KEPT_TICKS, Track
-from talkstick.engine.interface import Change, Decision, Label, Revise
+from talkstick.engine.interface import Change, Decision, Integers, Label, Revise
 from talkstick.engine.tracking.tracker import REACH_TICKS, SILENCE, Decoding, Turn
 
 _SURE_POSTERIOR = 0.9  # Another speaker is shown at once if their posterior reaches this,
@@ -58,16 +58,15 @@ class Announcer:
             )
         return decisions
 
-    def revise(self, at: float, decoding: Decoding, ticks: range) -> list[Decision]:
-        """The revisions for some `ticks` of an older window."""
-        told = self.told.span(ticks.start, ticks.stop)
-        wanted = decoding.pairs(ticks.start)[: len(ticks)]
+    def revise(self, at: float, wanted: Integers, first: int) -> list[Decision]:
+        """The revisions that make older ticks, from `first` on, have the `wanted` speakers [ticks, 2]."""
+        told = self.told.span(first, first + len(wanted))
         wrong = _differences(wanted, told)
         decisions: list[Decision] = []
         for start, stop, row in runs(np.column_stack((wanted, wrong))) if wrong.any() else ():
             if row[2]:
                 told[start:stop] = row[:2]
-                seconds = (ticks.start + start) / TICKS_PER_SECOND, (ticks.start + stop) / TICKS_PER_SECOND
+                seconds = (first + start) / TICKS_PER_SECOND, (first + stop) / TICKS_PER_SECOND
                 decisions.append(Revise(at, *seconds, self._speakers(row[:2])))
         return decisions
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from talkstick.engine.clustering.calibration import Calibration
 from talkstick.engine.clustering.clustering import Quota
-from talkstick.engine.clustering.ids import Ids
+from talkstick.engine.clustering.ids import STRANGER, Ids
 from talkstick.engine.clustering.reviewer import Reviewer, Speakers
 from talkstick.engine.frontend.features import TICKS_PER_SECOND
 from talkstick.engine.frontend.pipeline import FrontEnd
@@ -16,6 +16,7 @@ from talkstick.engine.interface import Decision, Floats, Integers, Merge, Revise
 from talkstick.engine.kernels.evidence import Evidence
 from talkstick.engine.kernels.score import scores
 from talkstick.engine.tracking.announcer import Announcer
+from talkstick.engine.tracking.doubt import doubtful_stretches
 from talkstick.engine.tracking.provisional import ProvisionalId
 from talkstick.engine.tracking.tracker import (
     BRIDGED_TICKS,
@@ -100,7 +101,7 @@ class Side:
 
         Returns the decisions for the ticks that are still held, and for the segments before those.
         """
-        if missing <= 0 or not self._segments:
+        if missing <= 0 or self._segments is None:
             return [], []
         known = self.speakers.ids
         recent = self._learn(at, self._reviewer.split_into(len(known) + missing)) + self._revise_all(at)
@@ -111,7 +112,7 @@ class Side:
             if speaker not in known and last < self.now - KEPT_TICKS + REACH_TICKS:
                 seconds = first / TICKS_PER_SECOND, (last + 1) / TICKS_PER_SECOND
                 older.append(Revise(at, *seconds, (self._ids.text(speaker),)))
-        return recent, older
+        return recent + self._found_in_doubt(at, len(known) + missing - len(ids)), older
 
     def protect(self, speakers: frozenset[int], typed: set[int]) -> None:
         """These ids have a name, and so are shown only for turns that have been verified.
@@ -136,6 +137,20 @@ class Side:
         if self._segments is not None:
             self._segments.append((int(segment.ticks[0]), int(segment.ticks[-1]), segment.evidence))
         return self._learn(at, self._reviewer.review(segment, quota))
+
+    def _found_in_doubt(self, at: float, count: int) -> list[Decision]:
+        """Give `count` new ids one doubtful stretch each, so that nobody loses all of their speech."""
+        first, decisions = max(self.now - KEPT_TICKS, 0), list[Decision]()
+        wanted = self.told(range(first, self.now)).copy()
+        for rows, column in doubtful_stretches(wanted.copy(), first, self.speakers):
+            if count <= 0:
+                break
+            rest = wanted.copy()
+            rest[rows, column] = STRANGER
+            if np.isin(wanted[wanted > 0], rest).all():
+                wanted[rows, column], count = self._ids.new(), count - 1
+                decisions += self._announcer.revise(at, wanted, first)
+        return decisions
 
     def _revise_all(self, at: float) -> list[Decision]:
         starts = range(self.now - KEPT_TICKS, self.now, _SLICE_TICKS)
@@ -168,4 +183,4 @@ class Side:
         if not settled:
             return []
         decoding = self._decode(settled.start - REACH_TICKS, min(settled.stop + REACH_TICKS, self.now))
-        return self._announcer.revise(at, decoding, settled)
+        return self._announcer.revise(at, decoding.pairs(settled.start)[: len(settled)], settled.start)
