@@ -39,8 +39,9 @@ def test_another_voice_needs_evidence_of_its_own(other):
     assert held_back([5, NONE], **other) == [False, True]
 
 
-def test_so_does_a_turn_after_a_long_pause():
+def test_so_does_a_turn_after_a_pause():
     assert held_back([5, NONE, NONE, NONE], local=[1, -1, -1, 1])[3]
+    assert held_back([5, NONE, NONE], local=[1, -1, 1])[2]
 
 
 def test_a_clear_place_verifies_at_once():

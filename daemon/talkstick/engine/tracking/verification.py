@@ -14,7 +14,6 @@ from talkstick.engine.interface import Floats, Integers
 # How much likelier a turn must be from the named speaker than from someone else: by one of its segments, and
 # before it has any, by place and the built-in embedding.
 _VERIFYING_NATS = 2.0
-_LONG_PAUSE_TICKS = 15  # Even the segmentation network is not trusted across a longer one.
 
 
 def unverified(
@@ -51,6 +50,6 @@ def _turns(
     passed = changes.cumsum()
     for local in set(local_speakers[claimed].tolist()):
         ticks, slots = np.nonzero(claimed & (local_speakers == local))
-        longest = _LONG_PAUSE_TICKS if local > 0 else PAUSE_TICKS
-        breaks = np.flatnonzero((np.diff(ticks) > longest + 1) | (np.diff(passed[ticks]) > 0)) + 1
+        # After a pause, the segmentation network often takes a similar voice for the one before it.
+        breaks = np.flatnonzero((np.diff(ticks) > PAUSE_TICKS + 1) | (np.diff(passed[ticks]) > 0)) + 1
         yield from zip(np.split(ticks, breaks), np.split(slots, breaks), strict=True)
