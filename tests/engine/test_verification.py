@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from talkstick import Diarizer
+from talkstick.audio.files import read_all
 from talkstick.engine.interface import SAMPLE_RATE
 from talkstick.engine.tracking.verification import unverified
+from talkstick.models import adapter
+from talkstick.people.enrolment import voiceprint
 
 NONE = np.nan
 
@@ -67,3 +70,18 @@ def test_typing_a_name_takes_no_earlier_speech_away(built_in, apart, monkeypatch
     live.skip(10 * SAMPLE_RATE)
     live.finish()
     assert [(entry.name, entry.seconds > 4) for entry in live.timeline.roster()] == [("Maria", True)]
+
+
+def test_a_guest_who_shares_an_id_with_an_enrolled_person_does_not_share_the_name(corpus, networks):
+    """A limit of one speaker forces the two into one id, and the guest speaks long enough to fit it."""
+    models = adapter.load(networks, strict=True)
+    own, guest = (read_all(path) for path in sorted((corpus / "enrol").iterdir())[:2])
+    live = Diarizer(models=models, max_speakers=1, people={"Maria": voiceprint(models, own)})
+    pause = np.zeros(SAMPLE_RATE, np.float32)
+    live.feed(np.concatenate((own, pause, guest[: 10 * SAMPLE_RATE])))
+    live.finish()
+    (entry,) = live.timeline.roster()
+    assert entry.name == "Maria"
+    named = [turn for turn in live.timeline.turns() if entry.speaker in turn.speakers]
+    assert max(turn.end for turn in named) < len(own) / SAMPLE_RATE + 1
+    assert entry.seconds > 10

@@ -181,5 +181,5 @@ class DefaultEngine:
         news = self._roster.news(at, self._present, self._ticks.channels)
         named = self._roster.named
         for side in self._present:
-            side.protect(named, self._roster.typed)
+            side.protect(named, self._roster.typed, self._roster.voiceprints)
         return merges + news + [each for each in told if not isinstance(each, Merge)]

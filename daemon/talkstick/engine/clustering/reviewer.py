@@ -26,8 +26,8 @@ _EAGERNESS_NATS = np.arange(0.25, 2.6, 0.25).tolist()
 class Speakers:
     """Who exists: `ids` [K], all that is known of each [K, SIZE], and their Gaussians.
 
-    `llrs` [N, K] are their scores against the segments of the last minutes, which have `lengths` [N] in
-    ticks, and whose first and last ticks are `spans` [N, 2].
+    `llrs` [N, K] are their scores against the `segments` [N, SIZE] of the last minutes,
+    whose first and last ticks are `spans` [N, 2].
     `merges` are the (source, into) ids since the speakers before.
     """
 
@@ -36,7 +36,7 @@ class Speakers:
     slopes: Floats
     offsets: Floats
     spans: Integers
-    lengths: Floats
+    segments: Evidence
     llrs: Floats
     places: Places | None
     merges: Sequence[tuple[int, int]] = ()
@@ -111,7 +111,7 @@ class Reviewer:
             totals,
             *self._covariance.gaussians(totals),
             bank.spans,
-            bank.segments[:, TICKS],
+            bank.segments,
             llrs,
             places,
             merges,

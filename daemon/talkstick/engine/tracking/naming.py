@@ -46,6 +46,12 @@ class Namer:
         self._bar = _WITH_VOICE if has_voice(prints) else _BUILT_IN
         self._prints = _unit(prints[..., self._bar.part].transpose(1, 0, 2))
 
+    @property
+    def voiceprints(self) -> dict[int, Floats]:
+        """Both unit embeddings [2, D] of each named id's person. Built-in ones cannot judge a segment."""
+        named = (item for item in self.names.items() if item[1] in self._people and self._bar is _WITH_VOICE)
+        return {speaker: self._prints[:, self._people.index(name)] for speaker, name in named}
+
     def merge(self, source: int, into: int) -> None:
         if name := self.names.pop(source, None):
             self.names.setdefault(into, name)

@@ -8,7 +8,7 @@ from talkstick.engine.clustering.calibration import Calibration
 from talkstick.engine.clustering.ids import Ids
 from talkstick.engine.clustering.reviewer import Speakers
 from talkstick.engine.geometry import Geometry
-from talkstick.engine.interface import Decision, Merge, Name, Voiceprint
+from talkstick.engine.interface import Decision, Floats, Merge, Name, Voiceprint
 from talkstick.engine.kernels.evidence import TICKS
 from talkstick.engine.kernels.score import scores
 from talkstick.engine.tracking.naming import Namer
@@ -27,6 +27,7 @@ class Roster:
         self._limit = limit
         self._ids, self._calibration, self._namer = ids, calibration, Namer()
         self._seen: list[Speakers] = []
+        self._voiceprints: dict[int, Floats] = {}
         self._origins = Origins(ids, geometry)
         # These ids live on in one side, though they were merged into the other's.
         self._merged: dict[int, int] = {}
@@ -46,6 +47,11 @@ class Roster:
         named = {*self.typed, *self._namer.names}
         return frozenset(named | {source for source, into in self._merged.items() if into in named})
 
+    @property
+    def voiceprints(self) -> dict[int, Floats]:
+        """Of the ids that carry a recognised name, and no typed one."""
+        return {each: prints for each, prints in self._voiceprints.items() if each not in self.typed}
+
     def people(self, sides: Sequence[Side]) -> int:
         """How many there are. Someone who has been heard on both sides counts once."""
         return len({each for side in sides for each in side.speakers.ids.tolist()} - {*self._merged})
@@ -62,6 +68,7 @@ class Roster:
         self._merged = {source: into for source, into in self._merged.items() if source in ids}
         own = ~np.isin(ids, list(self._merged))
         names = self._namer.changes(ids[own], np.concatenate([each.totals for each in speakers])[own])
+        self._voiceprints = self._namer.voiceprints
         return decisions + [Name(at, text(speaker), name) for speaker, name in names.items()]
 
     def _join(self, at: float, sides: Sequence[Side]) -> Iterator[Decision]:

@@ -114,11 +114,12 @@ class Side:
                 older.append(Revise(at, *seconds, (self._ids.text(speaker),)))
         return recent + self._found_in_doubt(at, len(known) + missing - len(ids)), older
 
-    def protect(self, speakers: frozenset[int], typed: set[int]) -> None:
+    def protect(self, speakers: frozenset[int], typed: set[int], voiceprints: dict[int, Floats]) -> None:
         """These ids have a name, and so are shown only for turns that have been verified.
 
         Whoever has `typed` a name has vouched for that speaker's speech up to then.
         """
+        self._tracker.voiceprints = voiceprints
         self._tracker.vouched = {each: self._tracker.vouched.get(each, self.now) for each in typed}
         if speakers != self._tracker.protected:
             self._tracker.protected = self._announcer.protected = speakers

@@ -11,12 +11,12 @@ from talkstick.engine.frontend.features import TICKS_PER_SECOND
 from talkstick.engine.frontend.recent import SPEECH, Recent
 from talkstick.engine.frontend.segments import PAUSE_TICKS
 from talkstick.engine.interface import LABEL_REACH_SECONDS, Floats, Integers
-from talkstick.engine.kernels.evidence import gather
+from talkstick.engine.kernels.evidence import TICKS, gather
 from talkstick.engine.kernels.hmm import Dynamics, follow
 from talkstick.engine.kernels.score import scores
 from talkstick.engine.tracking import ticks
 from talkstick.engine.tracking.seats import PlaceMatch
-from talkstick.engine.tracking.verification import unverified
+from talkstick.engine.tracking.verification import unlike, unverified
 
 SILENCE = 0
 REACH_TICKS = round(LABEL_REACH_SECONDS * TICKS_PER_SECOND) - 1
@@ -64,6 +64,7 @@ class Tracker:
         self._recent, self._calibration = recent, calibration
         self.protected: frozenset[int] = frozenset()
         self.vouched: dict[int, int] = {}  # the tick before which an id needs no verification
+        self.voiceprints: dict[int, Floats] = {}  # of the ids that were recognised
         self.provisional = STRANGER
 
     def decode(self, speakers: Speakers, start: int, end: int) -> Decoding:
@@ -102,6 +103,9 @@ class Tracker:
         for k, speaker in enumerate(speakers.ids.tolist()):
             if speaker in self.protected and (claimed := who == speaker).any():
                 segment_llrs = np.where(segments < 0, np.nan, speakers.llrs[segments, k])
+                if speaker in self.voiceprints:
+                    foreign = unlike(speakers.segments[segments], self.voiceprints[speaker])
+                    segment_llrs[foreign & (segments >= 0)] = -np.inf
                 changes = self._recent.changes.span(start, end)
                 doubtful = unverified(local, claimed, changes, segment_llrs, llrs[:, k])
                 doubtful[: max(self.vouched.get(speaker, 0) - start, 0)] = False
@@ -124,7 +128,7 @@ class Tracker:
     def _voice_llrs(self, speakers: Speakers, segments: Integers, local: Integers, start: int) -> Floats:
         """Each tick's share [T, K] of its segment's scores against the speakers."""
         recent = self._recent
-        shares = (segments >= 0) / speakers.lengths[segments]
+        shares = (segments >= 0) / speakers.segments[segments, TICKS]
         llrs = (speakers.llrs[segments] * shares[:, None]).astype(np.float32)
         # The latest speech is in no segment yet, and is scored without the voice network.
         fresh = ticks.last_stretch(local, speakers.spans[-1, 1] + 1 - start, PAUSE_TICKS)

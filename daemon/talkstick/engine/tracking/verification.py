@@ -10,10 +10,24 @@ import numpy as np
 
 from talkstick.engine.frontend.segments import PAUSE_TICKS
 from talkstick.engine.interface import Floats, Integers
+from talkstick.engine.kernels.evidence import TICKS, VOICE, Evidence
+from talkstick.engine.kernels.score import NOISE_TICKS
 
 # How much likelier a turn must be from the named speaker than from someone else: by one of its segments, and
 # before it has any, by place and the built-in embedding.
 _VERIFYING_NATS = 2.0
+# Under this corrected cosine with a voiceprint, a segment is nearly always someone else's.
+_FOREIGN_COSINE = 0.5
+
+
+def unlike(segments: Evidence, voiceprint: Floats) -> np.ndarray:
+    """Which `segments` [N, SIZE] are far from both forms [2, D] of an enrolled person's `voiceprint`.
+
+    A guest who has come to share an id with that person fits the id, but not the voiceprint.
+    """
+    embeddings = segments[:, VOICE]
+    cosines = (embeddings @ voiceprint.T).max(axis=1) / np.linalg.norm(embeddings, axis=1)
+    return np.asarray(cosines * np.sqrt(1 + NOISE_TICKS / segments[:, TICKS]) < _FOREIGN_COSINE)
 
 
 def unverified(
