@@ -38,9 +38,7 @@ def kwon(voices):
 
 @pytest.fixture(scope="module")
 def tno(voices):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(baselines, "_SCENES", 25)
-        models = train_tno(voices, [], seed=0)
+    models = train_tno(voices, [], seed=0, count=25)
     return lambda max_speakers=None: TnoEngine(*models, max_speakers)
 
 
