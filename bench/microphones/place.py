@@ -82,7 +82,7 @@ def judge(scores: Mapping[Key, Score]) -> list[Figure]:
         elif scene in MISLEADING:
             found = [
                 Figure(f"{scene}: DER at 1 s less the mean's, points", error - mean_error, 0.5, digits=1),
-                Figure(f"{scene}: ghosts", placed.ghosts, mean.ghosts),
+                Figure(f"{scene}: ghosts", placed.ghosts, mean.ghosts, digits=1),
             ]
         if system != Configuration.NETWORKS:
             found = [each.unbounded() for each in found]
