@@ -69,18 +69,13 @@ RULES: dict[str, Settings] = {
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Outcome(accuracy.Tally):
     """Each field adds up over recordings and starts."""
 
     at_1_s: accuracy.Errors
     final: accuracy.Errors
     flicker: live.Flicker
     ghosts: int
-
-    def __add__(self, other: "Outcome") -> "Outcome":
-        return Outcome(
-            *(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
 
 
 @contextmanager

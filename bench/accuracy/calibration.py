@@ -41,11 +41,12 @@ def measure(corpus: Path, systems: Sequence[System], report: Report, *, starts: 
     scores: dict[tuple[str, str], list[Score]] = {}
     for held_out, weights in track(list(calibration.folds(material, models.calibration)), "Cross-validation"):
         for name, recording in map(files.__getitem__, held_out):
+            sound, reference = recording.read()
             for system in systems:
                 refitted = replace(
                     system.models, reference=replace(system.models.reference, calibration=weights)
                 )
-                found = score_starts(system, *recording.read(), starts, refitted)
+                found = score_starts(system, sound, reference, starts, refitted)
                 scores.setdefault((name, system.name), []).append(found)
     pooled: dict[tuple[str, ...], Score] = {key: pool(each) for key, each in sorted(scores.items())}
     report.data["results"] = {"/".join(key): tables.summary(each) for key, each in pooled.items()}

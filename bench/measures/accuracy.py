@@ -1,6 +1,6 @@
 """How right a timeline is. All results are seconds or counts, so that files pool by adding."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, fields
 from itertools import pairwise
 from math import nan
 from typing import Self
@@ -31,7 +31,8 @@ class Tally:
     """A dataclass whose fields add up."""
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))  # type: ignore[call-overload]
+        names = (field.name for field in fields(self))  # type: ignore[arg-type]
+        return type(self)(*(getattr(self, name) + getattr(other, name) for name in names))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ Every variant answers the very calls that the engine makes for one recording.
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -73,10 +72,8 @@ def calls_made(models: adapter.Models, sound: Floats) -> tuple[list[Any], list[A
         return call
 
     windows, clips = list[Any](), list[Any]()
-    noted = replace(
-        models, segmentation=noting(models.segmentation, windows), voice=noting(models.voice, clips)
-    )
-    all_segments(FrontEnd(models.reference.front, noted.segmentation, noted.voice), sound)
+    networks = noting(models.segmentation, windows), noting(models.voice, clips)
+    all_segments(FrontEnd(models.reference.front, *networks), sound)
     return windows, clips
 
 
