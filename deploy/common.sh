@@ -28,11 +28,15 @@ user_cache=${XDG_CACHE_HOME:-$HOME/.cache}/talkstick
 say() { echo "talkstick: $*" >&2; }
 die() { say "$@"; exit 1; }
 
+# sudo clears the environment, and with it the way to a proxy or mirror.
+network=http_proxy,https_proxy,no_proxy,HTTP_PROXY,HTTPS_PROXY,NO_PROXY,SSL_CERT_FILE,SSL_CERT_DIR
+network+=,PIP_INDEX_URL,PIP_CERT,UV_DEFAULT_INDEX,HF_ENDPOINT
+
 as_root() {
     if [[ $(id -u) == 0 ]]; then
         "$@"
     elif command -v sudo >/dev/null; then
-        sudo -- "$@"
+        sudo --preserve-env="$network" -- "$@"
     else
         die "sudo is not installed; run this as root, then try again: $*"
     fi

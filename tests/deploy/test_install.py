@@ -107,6 +107,20 @@ def test_the_system_unit_gets_an_account_and_a_group_that_reaches_the_socket(mac
     assert not any(machine.home.iterdir())
 
 
+@pytest.mark.parametrize("flag", ["SYSTEM=no", "SYSTEM=yes"])
+def test_a_proxy_a_mirror_and_their_certificate_reach_every_download(machine, flag):
+    network = {
+        "https_proxy": "http://127.0.0.1:3128",
+        "UV_DEFAULT_INDEX": "/mirror",
+        "SSL_CERT_FILE": "/ca.pem",
+    }
+    machine.make("install", flag, **network)
+
+    for program in ("apt-get", "make-venv", "talkstick"):
+        environment = (machine.folder / f"facts/environment-of-{program}").read_text().splitlines()
+        assert {f"{name}={value}" for name, value in network.items()} <= set(environment)
+
+
 def test_the_display_unit_beside_a_system_daemon_runs_the_systems_command(machine):
     machine.make("install", "SYSTEM=yes", "DISPLAY_UNIT=yes")
     unit = (machine.units / "talkstick-display.service").read_text()
