@@ -27,8 +27,10 @@ Settings = Mapping[str, object]
 
 NOTHING = "nothing"
 GMM = "GMM statistics"  # These are switched off in the models, and the score keeps its weights.
-_FIRST_PASSES = ["clustering.clustering._FIRST_PASS", "clustering.clustering._FIRST_PASS_BUILT_IN"]
-_SECOND_PASSES = ["clustering.clustering._SECOND_PASS", "clustering.clustering._SECOND_PASS_BUILT_IN"]
+_FIRST_PASSES, _SECOND_PASSES = (
+    [f"clustering.priors._{which}_PASS{models}" for models in ("", "_BUILT_IN", "_SEGMENTATION")]
+    for which in ("FIRST", "SECOND")
+)
 _PASSES = _FIRST_PASSES + _SECOND_PASSES
 RULES: dict[str, Settings] = {
     NOTHING: {},
@@ -49,8 +51,8 @@ RULES: dict[str, Settings] = {
     "clustering: non-speech penalty": {each: {"non_speech_penalty": 0.0} for each in _SECOND_PASSES},
     "clustering: growth of the new-speaker penalty": {"clustering.clustering._PENALTY_GROWTH_NATS": 0.0},
     "clustering: credit for the open turn": {
-        "clustering.clustering._OPEN_TICKS": 0,
-        "clustering.clustering._OPEN_TICKS_BUILT_IN": 0,
+        "clustering.priors._OPEN_TICKS": 0,
+        "clustering.priors._OPEN_TICKS_BUILT_IN": 0,
     },
     "clustering: only sure speech founds a speaker": {"clustering.clustering._FOUNDING_TICKS": -inf},
     "clustering: only recent speech founds a speaker": {"clustering.clustering.UNPOOLED_ROWS": 2 * ROWS},

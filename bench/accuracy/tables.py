@@ -125,7 +125,7 @@ def by_set(report: Report, pooled: Mapping[Key, Score]) -> None:
             "Count right": lambda s: f"{_right_counts(s)} of {len(s.counts)}",
             "Ids / people": lambda s: "{:.3g} / {:.3g}".format(*_speakers(s)),
             "Ghosts": lambda s: f"{s.ghosts:.3g}",
-            "People without an id": lambda s: f"{without_id(s):.3g}",
+            "People without an id": lambda s: f"{round(without_id(s), 2):zg}",
             "With an id / people who say 3 s": lambda s: f"{s.talkers.with_id:.3g} / {s.talkers.present:.3g}",
         },
     )

@@ -6,6 +6,7 @@ import pytest
 from talkstick.engine.clustering import bank, reviewer
 from talkstick.engine.clustering.clustering import Quota
 from talkstick.engine.clustering.ids import Ids
+from talkstick.engine.clustering.priors import priors_for
 from talkstick.engine.frontend.segments import Segment
 from talkstick.engine.kernels.evidence import DIMENSIONS, TICKS, gather
 
@@ -16,7 +17,9 @@ class Room:
     def __init__(self, calibration, seed=0, limit=None):
         self.rng, self.now, self.limit = np.random.default_rng(seed), 0, limit
         self.ids, self.merges = Ids(), []
-        self.reviewer = reviewer.Reviewer(calibration, self.ids)
+        self.reviewer = reviewer.Reviewer(
+            calibration, priors_for(has_voice=False, has_segmentation=False), self.ids
+        )
 
     def voice(self):
         return self.rng.normal(0, 0.7, DIMENSIONS)

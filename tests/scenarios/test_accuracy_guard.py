@@ -2,7 +2,9 @@
 
 import pytest
 
+from bench.corpus import Recording
 from bench.measures.accuracy import Errors, der
+from bench.measures.starts import from_each_start
 from bench.systems import Configuration, System
 from talkstick.engine.interface import Method
 from tests.scenarios.outcome import FINAL, LIVE, excerpt
@@ -46,6 +48,15 @@ def test_the_default_method_beats_both_published_ones(system, baselines, corpus,
     """On the final timeline, which is all that an offline method has."""
     published = {each.name: error(each, corpus, [name], FINAL) for each in baselines}
     assert error(system, corpus, [name], FINAL) < min(published.values()), published
+
+
+def test_the_segmentation_network_alone_stays_under_its_ceiling(corpus, segmentation_model, tmp_path):
+    """It is what a failed download leaves. Among these similar voices the built-in models have 29 %."""
+    (tmp_path / "segmentation.onnx").symlink_to(segmentation_model)
+    alone = System(Method.DEFAULT, Configuration.SEGMENTATION, tmp_path)
+    starts = from_each_start(*Recording.beside(corpus / "words/words-men.opus").read(120))
+    errors = sum((der(alone.hear([sound]).events, reference) for sound, reference in starts), Errors())
+    assert 100 * errors.rate <= 29
 
 
 def test_the_final_timeline_is_better_than_the_live_one(system, corpus):

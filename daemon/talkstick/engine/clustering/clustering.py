@@ -6,30 +6,15 @@ import numpy as np
 
 from talkstick.engine.clustering.bank import NOBODY, UNPOOLED_ROWS, Bank
 from talkstick.engine.clustering.places import place_links
+from talkstick.engine.clustering.priors import Priors
 from talkstick.engine.interface import Floats, Integers
-from talkstick.engine.kernels.evidence import SPOKEN, SUSTAINED, TICKS, Evidence, has_voice
-from talkstick.engine.kernels.linkage import Prior, agglomerate
+from talkstick.engine.kernels.evidence import SPOKEN, SUSTAINED, TICKS, Evidence
+from talkstick.engine.kernels.linkage import agglomerate
 from talkstick.engine.kernels.score import scores
 
-# The first pass joins only what surely is one person.
-_FIRST_PASS = Prior(offset=-1.5, link_weight=2.0, merge_hysteresis=1.5)
-# In the second a cluster has to earn its place: the less sustained speech it has, the more it must differ.
-_SECOND_PASS = Prior(
-    offset=1.0,
-    link_weight=_FIRST_PASS.link_weight,
-    new_speaker_penalty=4.0,
-    halving_ticks=15.0,
-    non_speech_penalty=25.0,
-    merge_hysteresis=3.5,
-)
-# Without the voice network people sound more alike, and laughter less like a voice of its own.
-_FIRST_PASS_BUILT_IN = _FIRST_PASS._replace(offset=-2.5)
-_SECOND_PASS_BUILT_IN = _SECOND_PASS._replace(offset=0.25, non_speech_penalty=12.0)
 # Newcomers are rarer where the same few people talk on. The new-speaker penalty grows by this many nats with
 # the logarithm of the speech for each known speaker, from 0 at the second number of ticks.
 _PENALTY_GROWTH_NATS, _USUAL_SPEAKER_TICKS = 2.0, 100
-# The latest turn may go on, and is given credit for this much more sustained speech.
-_OPEN_TICKS, _OPEN_TICKS_BUILT_IN = 15, 25
 # The least speech that founds a speaker, in ticks weighted by their voice activity over what music reaches.
 _FOUNDING_TICKS, _MUSIC_ACTIVITY = 0.8, 0.7
 
@@ -56,6 +41,7 @@ class Quota(NamedTuple):
 def regroup(
     bank: Bank,
     weights: Floats,
+    priors: Priors,
     place: tuple[float, float],
     quota: Quota | None,
     distinct: list[int],
@@ -66,13 +52,9 @@ def regroup(
     The `quota` never joins two of the `distinct` ids. `eagerness` is in nats against every join.
     """
     links = np.dstack((bank.links, *place_links(bank))) if bank.places.size else bank.links
-    passes = (
-        (_FIRST_PASS, _SECOND_PASS)
-        if has_voice(bank.evidence)
-        else (_FIRST_PASS_BUILT_IN, _SECOND_PASS_BUILT_IN)
-    )
     first, second = (
-        each._replace(offset=each.offset - eagerness, near=place[0], far=place[1]) for each in passes
+        each._replace(offset=each.offset - eagerness, near=place[0], far=place[1])
+        for each in (priors.first, priors.second)
     )
     cores = _members(agglomerate(bank.evidence, links, bank.owners, bank.pins, weights, first))
     pins, ids = (cores * bank.pins).max(axis=1), _anchor(cores, bank)
@@ -84,7 +66,7 @@ def regroup(
         # Only what is said now makes a new person: among hours of speech, some always sounds like another.
         lately = summing[:, -UNPOOLED_ROWS:] @ bank.evidence[-UNPOOLED_ROWS:, SUSTAINED]
         evidence[:, SUSTAINED] = np.where(ids, evidence[:, SUSTAINED], lately)
-    evidence[cores[:, -1], SUSTAINED] += _OPEN_TICKS if has_voice(evidence) else _OPEN_TICKS_BUILT_IN
+    evidence[cores[:, -1], SUSTAINED] += priors.open_ticks
     ticks = bank.evidence[:, TICKS]
     growth = _PENALTY_GROWTH_NATS * np.log(ticks.sum() / max(np.count_nonzero(ids), 1) / _USUAL_SPEAKER_TICKS)
     second = second._replace(new_speaker_penalty=second.new_speaker_penalty + float(growth))

@@ -11,6 +11,7 @@ from talkstick.engine.clustering.clustering import Quota, regroup
 from talkstick.engine.clustering.covariance import Covariance
 from talkstick.engine.clustering.ids import Ids
 from talkstick.engine.clustering.places import Places, place_ratios, speaker_places
+from talkstick.engine.clustering.priors import Priors
 from talkstick.engine.frontend.segments import Segment
 from talkstick.engine.interface import Floats, Integers
 from talkstick.engine.kernels.evidence import TICKS, Evidence
@@ -43,9 +44,11 @@ class Speakers:
 
 
 class Reviewer:
-    def __init__(self, calibration: Calibration, ids: Ids, new_id: Callable[[], int] | None = None) -> None:
+    def __init__(
+        self, calibration: Calibration, priors: Priors, ids: Ids, new_id: Callable[[], int] | None = None
+    ) -> None:
         self._new_id = new_id or ids.new
-        self._calibration, self._ids = calibration, ids
+        self._calibration, self._priors, self._ids = calibration, priors, ids
         self._bank, self._covariance = Bank(), Covariance()
         # A speaker whom a user has called new is none of those who were there at the time.
         self._apart: set[frozenset[int]] = set()
@@ -120,7 +123,7 @@ class Reviewer:
     def _regroup(self, quota: Quota | None, eagerness: float = 0.0) -> Integers:
         bank, distinct = self._bank, [each for pair in self._ids.apart for each in pair]
         weights = self._calibration.weights(bank.evidence)
-        return regroup(bank, weights, place_ratios(bank), quota, distinct, eagerness)
+        return regroup(bank, weights, self._priors, place_ratios(bank), quota, distinct, eagerness)
 
     def _adopt(self, owners: Integers) -> list[tuple[int, int]]:
         """Give the bank's rows their new `owners`. Returns the (source, into) ids that this merges."""

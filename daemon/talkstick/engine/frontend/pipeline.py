@@ -19,7 +19,7 @@ class FrontEnd:
         self.recent = self._extractor.recent
         self._segmenter = Segmenter(segmentation, self.recent) if segmentation else None
         self._cutter = SegmentCutter(self.recent, embedder)
-        self.has_segmentation = segmentation is not None
+        self.has_segmentation, self.has_voice = segmentation is not None, embedder is not None
         self.busy = False  # whether the segmentation network ran in this tick
 
     def hear(self, tick: Tick) -> None:

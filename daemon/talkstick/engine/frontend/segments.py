@@ -16,7 +16,7 @@ from talkstick.engine.kernels.score import TERMS, terms
 Embedder = Callable[[Floats], Floats]
 """From samples to a speaker embedding."""
 
-PAUSE_TICKS = 4  # After a longer pause it may be anybody, unless the segmentation network knows better.
+PAUSE_TICKS = 4  # A longer pause ends a segment, since anybody may speak after it.
 _BREAK_TICKS = 2  # Speakers change far more often in a pause of this length than in running speech.
 _LEAST_TICKS = 4  # The voice network makes nothing of less.
 _FULL_TICKS = 15  # A segment that continues a turn is this long, or up to one step longer.
@@ -58,7 +58,7 @@ class SegmentCutter:
         while len(clean := self._clean_ticks(until)) >= _LEAST_TICKS:
             who, links = self._recent.local_speakers.rows(clean)[:, 0], self._links(clean[0])
             linked = bool(links) and links[-1] > 0
-            continues = linked and not self._changed
+            continues = linked and not self._changed and not self._starts_afresh(clean[0])
             ends = ((clean[1:] - clean[:-1] > PAUSE_TICKS + 1) | (who[1:] != who[:-1])).nonzero()[0]
             ticks = clean[: ends[0] + 1 if len(ends) else None][: _FULL_TICKS + _LEAST_TICKS]
             closed = bool(last or len(ends) or until - ticks[-1] > PAUSE_TICKS + 1)
@@ -77,6 +77,10 @@ class SegmentCutter:
             if segment:
                 return segment
         return None
+
+    def _starts_afresh(self, tick: int) -> bool:
+        """Without the voice network, speech after a pause is a new turn, even of the same local speaker."""
+        return not self._embedder and tick - self._before[-1][-1] > PAUSE_TICKS + 1
 
     def _clean_ticks(self, until: int) -> Integers:
         """The ticks that are in no segment yet, in which one person talks alone."""

@@ -7,6 +7,7 @@ import numpy as np
 from talkstick.engine.clustering.calibration import Calibration
 from talkstick.engine.clustering.clustering import Quota
 from talkstick.engine.clustering.ids import STRANGER, Ids
+from talkstick.engine.clustering.priors import priors_for
 from talkstick.engine.clustering.reviewer import Reviewer, Speakers
 from talkstick.engine.frontend.features import TICKS_PER_SECOND
 from talkstick.engine.frontend.pipeline import FrontEnd
@@ -42,7 +43,8 @@ class Side:
         self._front_end, self._recent = front_end, front_end.recent
         self._calibration, self._ids = calibration, ids
         self._provisional = ProvisionalId(ids)
-        self._reviewer = Reviewer(calibration, ids, self._provisional.take)
+        priors = priors_for(has_voice=front_end.has_voice, has_segmentation=front_end.has_segmentation)
+        self._reviewer = Reviewer(calibration, priors, ids, self._provisional.take)
         bridged = BRIDGED_TICKS if front_end.has_segmentation else BRIDGED_TICKS_BUILT_IN
         self._tracker, self._announcer = Tracker(self._recent, calibration, bridged), Announcer(ids, bridged)
         self._slices: deque[int] = deque()  # where those that are to be decoded again start
