@@ -3,6 +3,7 @@
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest
 LOWEST := build/lowest
+IMAGE := build/image
 TEST_MODELS := .venv/test-models
 # Many tests wait for sound that plays at real speed, so three at once suit even two cores.
 JOBS := 3
@@ -11,13 +12,14 @@ RUN_PACKAGES := libportaudio2 libasound2-plugins pulseaudio-utils
 MICROPHONE_PACKAGES := $(RUN_PACKAGES) pulseaudio
 TEST_PACKAGES := $(MICROPHONE_PACKAGES) dbus-daemon ffmpeg fonts-noto-core git openssl systemd \
 	gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-base gstreamer1.0-plugins-good python3-gi
+IMAGE_PACKAGES := systemd,systemd-sysv,libpam-systemd,dbus,dbus-user-session,sudo,procps,ca-certificates,make,python3
 
 # The benchmarks that have a target of their own, and what two of them need besides.
 OWN_PARTS := service display bridge overheads meetings peer
 NEEDED_BY_display := browser
 NEEDED_BY_bridge := .venv/building/.unpacked
 
-.PHONY: help run demo test test-lowest lint bench $(OWN_PARTS:%=bench-%) install install-bridge uninstall lock networks browser
+.PHONY: help run demo test test-lowest test-units lint bench $(OWN_PARTS:%=bench-%) install install-bridge uninstall lock networks browser
 .NOTPARALLEL:
 
 help:
@@ -31,6 +33,7 @@ help:
 	@echo "make bench          the benchmarks (CORPUS=FOLDER; ARGS=PART, or ARGS=--help for the parts)"
 	@echo "make bench-PART     short for the parts $(OWN_PARTS)"
 	@echo "make test-lowest    the tests, on the lowest declared version of each dependency (CORPUS=FOLDER, ARGS)"
+	@echo "make test-units     install each unit under a real systemd, in a container (needs root)"
 	@echo "make lock           bring requirements.lock in line with pyproject.toml"
 
 ifdef CORPUS
@@ -64,6 +67,17 @@ test-lowest: .venv/.dev browser .venv/building/.unpacked .venv/pipewire/.unpacke
 		--constraints $(LOWEST)/floors.txt --editable '.[dev,train,whisper]'
 	ln -s ../../.venv/building ../../.venv/pipewire $(LOWEST)
 	$(MAKE) test PYTEST=$(LOWEST)/bin/pytest
+
+test-units: .venv/.dev $(IMAGE)/.made
+	@deploy/need-packages systemd-container ffmpeg git
+	TALKSTICK_TEST_IMAGE=$(IMAGE) $(PYTEST) tests/deploy/test_under_systemd.py $(ARGS)
+
+# Debian 12, with no more than the README asks for.
+$(IMAGE)/.made:
+	@deploy/need-packages debootstrap
+	rm -rf $(@D) && mkdir -p $(@D)
+	debootstrap --variant=minbase --include=$(IMAGE_PACKAGES) bookworm $(@D) >/dev/null
+	@touch $@
 
 lint: .venv/.dev
 	@deploy/need-packages shellcheck

@@ -93,7 +93,7 @@ def _default_control_socket() -> Path:
         return Path(folder, APP, "control.sock")
     # As under cron. platformdirs would go on to /tmp, where anyone can be there first.
     usual = Path(f"/run/user/{os.getuid()}")
-    return (usual / APP if usual.is_dir() else platformdirs.user_state_path(APP)) / "control.sock"
+    return (usual / APP if os.access(usual, os.W_OK) else platformdirs.user_state_path(APP)) / "control.sock"
 
 
 class Settings(BaseSettings):

@@ -35,9 +35,10 @@ def _runtime_folder(socket: Path) -> Path:
 def user_runtime_folder() -> Path:
     """In the machine's memory, and the same for all of this account's daemons."""
     usual = Path(os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}")
-    if usual.is_dir():
+    if os.access(usual, os.W_OK):
         return usual / APP
-    # As in a container. Anyone can make a folder here, so it must be known to be this user's.
+    # As in a container, or in the system unit's sandbox.
+    # Anyone can make a folder here, so it must be known to be this user's.
     folder = SHARED_MEMORY / f"{APP}-{os.getuid()}"
     try:
         folder.mkdir(mode=0o700, exist_ok=True)
