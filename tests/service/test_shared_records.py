@@ -10,6 +10,7 @@ from structlog.testing import capture_logs
 
 from talkstick import settings
 from talkstick.doctor import stored
+from talkstick.storage import locations
 from talkstick.storage.records import Records
 from talkstick_protocol import ControlClient, RefusedError
 from talkstick_protocol.commands import DeleteMeeting, ForgetPerson, MergeSpeakers, Pause, Resume
@@ -83,6 +84,18 @@ def test_minutes_undo_the_last_meeting_and_a_late_resume(home, room):
     control.do(Resume(pause=control.status().pause))
     wait_until(lambda: control.status().audio != "paused")
     assert daemon.stop() == 0
+
+
+def test_a_short_meeting_is_not_passed_over_for_other_peoples_meeting_of_yesterday(home, room):
+    config, loaded = room("orchard")
+    yesterday = hold(loaded, 40)
+    for store in (locations.recent(loaded), locations.archive(loaded)):
+        with closing(sqlite3.connect(store.path)) as database, database:
+            database.execute("UPDATE meetings SET started = started - 86400 WHERE id = ?", [yesterday])
+    today = hold(loaded, 3)
+    home.daemon("--config", config)
+    control = ControlClient(loaded.control_socket)
+    assert (control.export().meeting, control.listing().last.meeting) == (today, today)
 
 
 def test_forgetting_reaches_every_room_of_the_people_store(home, room):

@@ -12,8 +12,9 @@ from talkstick.storage.records import Records
 from talkstick_protocol import Summary, Timeline, Undoable, commands
 from talkstick_protocol.commands import SHORT_ID_CHARACTERS, Done, Exported
 
-# With less, it is taken for the small talk of people who are leaving.
+# With less speech, and this soon after another meeting, it is the small talk of people who are leaving.
 REAL_MEETING_SPEECH_SECONDS = 60.0
+SMALL_TALK_WITHIN_SECONDS = 3600.0
 
 
 @dataclass
@@ -143,13 +144,14 @@ class Meetings:
         )
 
     def _meant(self, newest: list[Summary]) -> Summary | None:
-        """The latest meeting or, if that is only small talk, the latest before it that was more."""
+        """The latest meeting or, if that is only small talk, the one that it followed."""
         if not newest:
             return None
         if (latest := _latest(newest)).speech_seconds < REAL_MEETING_SPEECH_SECONDS:
             for least in (REAL_MEETING_SPEECH_SECONDS, latest.speech_seconds):
                 for line in self.records.summaries(least_speech=least, limit=2):
-                    if line.meeting != latest.meeting:
+                    between = (latest.started - line.started).total_seconds() - line.seconds
+                    if line.meeting != latest.meeting and between < SMALL_TALK_WITHIN_SECONDS:
                         return line
         return latest
 
