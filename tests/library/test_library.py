@@ -54,6 +54,19 @@ def test_events_do_not_depend_on_the_blocks(built_in, stereo, call):
     assert "speaker.floor" in {event.type for event in expected}
 
 
+def test_nor_do_they_after_a_correction_which_the_engine_learns_a_minute_later(built_in, demo):
+    sound = np.resize(demo, 95 * 16_000)
+
+    def corrected(block):
+        live = talkstick.Diarizer(models=built_in)
+        events = live.feed(sound[: 14 * 16_000]) + live.name("1", "Ann") + live.merge("2", "1")
+        for start in range(14 * 16_000, len(sound), block):
+            events += live.feed(sound[start : start + block])
+        return content(events + live.finish())
+
+    assert corrected(1_000) == corrected(9 * 16_000 - 1)
+
+
 def test_integers_and_doubles_are_the_same_sound(built_in, stereo):
     pcm = (stereo * 2**15).astype(np.int16)
     forms = (pcm, pcm.astype(">i2"), pcm.astype(np.int32) << 16, np.asfortranarray(pcm / 2**15))

@@ -207,21 +207,16 @@ class Diarizer:
         if not len(samples):
             return []
         far = None if far is None else far.reshape(-1)
-        if self._captioner is None:
-            return self._diarize(samples, far)
         events: list[Event] = []
+        # The meeting tells the engine of names and corrections, which must not wait for a long block to end.
         for part in _steps(self._samples, len(samples)):
-            played = None if far is None else far[part]
-            events += self._diarize(samples[part], played)
-            self._captioner.hear(
-                self._samples, self._engine.room_sound(), samples[part], self._channels, played
-            )
-            events += self._caption()
+            room, played = samples[part], None if far is None else far[part]
+            self._samples += len(room)
+            events += self._tell(self._engine.feed(room, played))
+            if self._captioner:
+                self._captioner.hear(self._samples, self._engine.room_sound(), room, self._channels, played)
+                events += self._caption()
         return events
-
-    def _diarize(self, samples: Floats, far: Floats | None) -> list[Event]:
-        self._samples += len(samples)
-        return self._tell(self._engine.feed(samples, far))
 
     def _let_pass(self, samples: int) -> list[Event]:
         self._samples += samples
@@ -285,7 +280,7 @@ def _captioner(captions: bool | Recogniser | Recognition, *, offline: bool) -> C
 
 
 def _steps(position: int, count: int) -> Iterator[slice]:
-    """Cuts the `count` samples that follow `position` wherever one of the captioner's steps ends."""
+    """Cuts the `count` samples that follow `position` wherever a step of `STEP_SAMPLES` ends."""
     for end in range(STEP_SAMPLES - position % STEP_SAMPLES, count + STEP_SAMPLES, STEP_SAMPLES):
         if count:
             yield slice(max(0, end - STEP_SAMPLES), min(end, count))
