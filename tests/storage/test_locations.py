@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tests.support.accounts import STRANGER, needs_root, python_as
 
-FORGET = """
+LIST_OTHER_ROOMS = """
 os.environ.update(XDG_RUNTIME_DIR=sys.argv[1], HOME=sys.argv[2])
 locations.SHARED_MEMORY = Path(sys.argv[2])
 here, there = (Settings(control_socket=f"{sys.argv[2]}/{name}.sock", room=name) for name in ("here", "there"))
@@ -26,5 +26,5 @@ def test_rooms_find_each_other_in_a_sandbox_that_hides_the_users_runtime_folders
     """The system unit's `ProtectHome` closes /run/user, as pytest's folders are closed to a stranger."""
     with tempfile.TemporaryDirectory() as shared:
         Path(shared).chmod(0o777)
-        with python_as(STRANGER.pw_uid, FORGET, tmp_path, shared, imports=IMPORTS) as process:
+        with python_as(STRANGER.pw_uid, LIST_OTHER_ROOMS, tmp_path, shared, imports=IMPORTS) as process:
             assert process.stdout.read() == "there\n"

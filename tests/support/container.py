@@ -64,10 +64,10 @@ class Container:
         assert result.returncode == 0 or not check, f"{script}\n{result.stdout}"
         return result.stdout
 
-    def run(self, script: str, *, check: bool = True) -> str:
+    def run(self, script: str) -> str:
         """The same in a fresh login of the account, in its clone."""
         login = f"systemd-run --quiet --pipe --wait --collect --property=PAMName=login --uid={ACCOUNT}"
-        return self.as_root(f"{login} bash --login -c {shlex.quote(f'cd {CLONE} && {script}')}", check=check)
+        return self.as_root(f"{login} bash --login -c {shlex.quote(f'cd {CLONE} && {script}')}")
 
     def reboot(self) -> None:
         self._shut_down()

@@ -58,7 +58,10 @@ class SegmentCutter:
         while len(clean := self._clean_ticks(until)) >= _LEAST_TICKS:
             who, links = self._recent.local_speakers.rows(clean)[:, 0], self._links(clean[0])
             linked = bool(links) and links[-1] > 0
-            continues = linked and not self._changed and not self._starts_afresh(clean[0])
+            continues = linked and not self._changed
+            # Without the voice network, speech after a pause is a new turn, even of the same local speaker.
+            if continues and not self._embedder:
+                continues = self._follows_without_pause(clean[0])
             ends = ((clean[1:] - clean[:-1] > PAUSE_TICKS + 1) | (who[1:] != who[:-1])).nonzero()[0]
             ticks = clean[: ends[0] + 1 if len(ends) else None][: _FULL_TICKS + _LEAST_TICKS]
             closed = bool(last or len(ends) or until - ticks[-1] > PAUSE_TICKS + 1)
@@ -78,9 +81,9 @@ class SegmentCutter:
                 return segment
         return None
 
-    def _starts_afresh(self, tick: int) -> bool:
-        """Without the voice network, speech after a pause is a new turn, even of the same local speaker."""
-        return not self._embedder and tick - self._before[-1][-1] > PAUSE_TICKS + 1
+    def _follows_without_pause(self, tick: int) -> bool:
+        """Whether `tick` comes straight after the last segment."""
+        return bool(self._before and tick - self._before[-1][-1] <= PAUSE_TICKS + 1)
 
     def _clean_ticks(self, until: int) -> Integers:
         """The ticks that are in no segment yet, in which one person talks alone."""
@@ -109,7 +112,7 @@ class SegmentCutter:
         if speaker := recent.local_speakers.span(tick)[0, 0]:
             theirs = (recent.local_speakers.span(each[len(each) // 2])[0, 0] for each in before)
             return tuple(1 if each == speaker else -1 for each in theirs)
-        return (1,) if before and tick - before[-1][-1] <= PAUSE_TICKS + 1 else ()
+        return (1,) if self._follows_without_pause(tick) else ()
 
     def _take(self, ticks: Integers, links: tuple[int, ...]) -> Segment:
         recent = self._recent
