@@ -146,6 +146,18 @@ def test_on_a_slow_network_no_name_is_dropped_and_a_failure_is_told(page, room, 
     expect(page.get_by_label("Name", exact=True)).to_have_value("Half typ")
 
 
+def test_escape_closes_a_dialog_that_has_only_just_become_busy(page, room, display):
+    gather(room, [None])
+    page.goto(display.link)
+    held_commands(page)
+    for _ in range(5):
+        give_name(page, row(page, 1), "Ana")
+        page.keyboard.press("Escape")
+        expect(page.locator("#naming")).to_be_hidden()
+    give_name(page, row(page, 1), "Ana")
+    expect(page.locator("#naming")).to_be_focused()
+
+
 def test_remember_this_voice_keeps_the_name_just_typed(page, room, display):
     gather(room, [None])
     page.goto(display.link)

@@ -20,6 +20,8 @@ function attended() {
 
 function setBusy(id, busy) {
   $(id).ariaBusy = String(busy);
+  // Chromium drops every key, even Escape, while a disabled control still has the focus.
+  if (busy) $(id).focus();
   for (const control of $(id).querySelectorAll("input, select, button:not(.close)")) control.disabled = busy;
 }
 
