@@ -35,6 +35,7 @@ _PASSES = _FIRST_PASSES + _SECOND_PASSES
 RULES: dict[str, Settings] = {
     NOTHING: {},
     "front end: whole windows where something happens": {"frontend.segmentation._is_calm": lambda _: True},
+    "front end: less weight at a window's end": {"frontend.segmentation._CONTEXT_TICKS": 1},
     "front end: overlap from a probability of 0.4": {"frontend.segmentation._OVERLAP_THRESHOLD": 0.5},
     "front end: both detectors of speech": {"frontend.segmentation._NETWORK_WEIGHT": 1.0},
     "front end: cuts by the GLR": {"frontend.segments._BIC_WEIGHT": inf},
@@ -50,10 +51,7 @@ RULES: dict[str, Settings] = {
     "clustering: merge hysteresis": {each: {"merge_hysteresis": 0.0} for each in _PASSES},
     "clustering: non-speech penalty": {each: {"non_speech_penalty": 0.0} for each in _SECOND_PASSES},
     "clustering: growth of the new-speaker penalty": {"clustering.clustering._PENALTY_GROWTH_NATS": 0.0},
-    "clustering: credit for the open turn": {
-        "clustering.priors._OPEN_TICKS": 0,
-        "clustering.priors._OPEN_TICKS_BUILT_IN": 0,
-    },
+    "clustering: credit for the open turn": {"clustering.clustering._OPEN_TICKS": 0},
     "clustering: only sure speech founds a speaker": {"clustering.clustering._FOUNDING_TICKS": -inf},
     "clustering: only recent speech founds a speaker": {"clustering.clustering.UNPOOLED_ROWS": 2 * ROWS},
     "tracking: the meeting's own covariance": {"clustering.covariance._REFRESH_BLOCKS": inf},
@@ -63,6 +61,7 @@ RULES: dict[str, Settings] = {
         "tracking.side.BRIDGED_TICKS_BUILT_IN": 0,
     },
     "tracking: penalty for a stranger": {"tracking.tracker._DYNAMICS": {"stranger_nats": 0.0}},
+    "tracking: doubtful sound may be nobody's": {"tracking.tracker._DOUBT_NATS": 0.0},
     "tracking: limit on one tick's evidence": {"tracking.tracker._MOST_TICK_NATS": inf},
     "tracking: less evidence from overlap": {"tracking.tracker._OVERLAP_WEIGHT": 1.0},
     "tracking: patience with an unsure turn": {"tracking.announcer._PATIENCE_TICKS": 0},

@@ -21,8 +21,7 @@ MISSES = {
     "test_ten_seconds_in_all_earn_a_label[built-in-0]": Miss(ALIKE, 35),
     "test_someone_who_spoke_briefly_has_the_same_label_an_hour_later[built-in-0]": Miss(ALIKE, 11),
     f"{FIELD}[built-in-ten-seconds]": Miss("The quiet person also gets some of a similar voice's speech.", 7),
-    f"{FIELD}[networks-lead-in]": Miss("A moment of music is revised to a later speaker.", 3.5),
+    f"{FIELD}[networks-lead-in]": Miss("A moment of music is revised to a later speaker.", 1.5),
     f"{FIELD}[networks-short-answers]": Miss("Fewer than nine of ten are theirs.", 3),
-    f"{FIELD}[networks-one-off-guests]": Miss("Fewer than 16 of 18 have their own id.", 3),
     f"{FIELD}[networks-children-1]": Miss("The voice network hears two children as one.", 25),
 }

@@ -13,6 +13,7 @@ SOUND_TICKS = 80  # Sound itself is held no longer than the networks need it.
 GLR_CEPSTRA = 12
 
 SPEECH = 0.5  # the probability from which a tick counts as speech, or as overlap
+SURE_SPEECH = 0.8  # A voice with a lower probability of speech may be noise.
 
 # What the echo of a call does to a tick. With some, a voice in it is followed but not learned from.
 NO_ECHO, SOME_ECHO, ONLY_ECHO = range(3)

@@ -23,6 +23,8 @@ _POWERSET = np.array(
 )
 _ORDERS = np.array(list(permutations(range(3))))
 CLASSES = len(_POWERSET)
+# Whether nobody, one person or two talk in each class. Unlike who talks, this means the same in every window.
+_HEAD_COUNTS = np.eye(3, dtype=np.float32)[_POWERSET.sum(axis=1).astype(int)]
 FRAME_SAMPLES = 270
 _FIELD_SAMPLES = 991
 
@@ -32,6 +34,8 @@ STEP_TICKS = 5
 # the cost. It was trained on 10 s, so a whole window renews the state after at most this many ticks.
 _TAIL_TICKS, _RENEWAL_TICKS = 10, 25
 _REWRITTEN_TICKS = 35  # Nearer to a window's start, earlier windows knew better.
+# A tick's head count is the mean of the windows that heard it. It weighs less this near to a window's end.
+_CONTEXT_TICKS = 10
 _CALM_ACTIVITY = 0.2  # A second local speaker who is more active than this takes a whole window.
 _OVERLAP_THRESHOLD = 0.4  # The network misses far more overlap than it invents.
 _NETWORK_WEIGHT = 0.7  # The rest of the voice activity comes from the built-in detector.
@@ -47,7 +51,7 @@ class Segmenter:
     def __init__(self, network: Segmentation, recent: Recent) -> None:
         self._network, self._recent = network, recent
         self._built_in = np.zeros(_REWRITTEN_TICKS, np.float32)
-        self._by_network = np.zeros(_REWRITTEN_TICKS, np.float32)
+        self._head_counts = np.zeros((WINDOW_TICKS, 3), np.float32)  # weighted sums over windows
         self._new_numbers = count(1)
         self._classes = np.zeros((0, CLASSES), np.float32)  # since the last whole window's start
         self._state, self._ran, self._renewed = NO_STATE, 0, 0
@@ -55,16 +59,17 @@ class Segmenter:
     def step(self, speech: Floats) -> bool:
         """Merge the built-in detector's latest `speech` with the network's. Returns whether that ran."""
         recent, first = self._recent, self._recent.now - _REWRITTEN_TICKS
-        self._built_in[:-1], self._by_network[:-1] = self._built_in[1:], self._by_network[1:]
-        self._built_in[-len(speech) :] = speech
+        self._built_in[:-1], self._head_counts[:-1] = self._built_in[1:], self._head_counts[1:]
+        self._built_in[-len(speech) :], self._head_counts[-1] = speech, 0
         before, latest = recent.local_speakers.span(recent.now - 2)
         latest[0] = before[0]
         merged = recent.speech.span(first)
         due = recent.now % STEP_TICKS == 0 and max(merged[-len(speech) :].max(), speech.max()) > SPEECH
         if due:
             self._read()
+        by_network = 1 - self._mean_head_counts(_REWRITTEN_TICKS)[:, 0]
         merged[:] = self._built_in + _NETWORK_WEIGHT * recent.segmented.span(first) * (
-            self._by_network - self._built_in
+            by_network - self._built_in
         )
         return bool(due)
 
@@ -76,10 +81,16 @@ class Segmenter:
         numbers = self._numbers(
             active, local_speakers, recent.speech.span(start) * recent.segmented.span(start)
         )
-        pairs = _follow(active, classes[:, 4:].sum(axis=1) > _OVERLAP_THRESHOLD)
+        weights = np.minimum(np.arange(fresh, 0, -1), _CONTEXT_TICKS)
+        self._head_counts[-fresh:] += weights[:, None] * (classes[-fresh:] @ _HEAD_COUNTS)
+        pairs = _follow(active, self._mean_head_counts(len(classes))[:, 2] > _OVERLAP_THRESHOLD)
         local_speakers[-fresh:] = np.append(numbers, 0)[pairs[-fresh:]]
-        self._by_network[-fresh:] = 1 - classes[-fresh:, 0]
         recent.segmented.span(recent.now - fresh)[:] = True
+
+    def _mean_head_counts(self, ticks: int) -> Floats:
+        """The probabilities [ticks, 3] for the latest ticks, or zeros for one that no window has heard."""
+        sums = self._head_counts[-ticks:]
+        return np.asarray(sums / (sums.sum(axis=1, keepdims=True) + np.float32(1e-9)))
 
     def _run(self) -> int:
         """Bring the classes up to now. Returns how many ticks the network has heard."""

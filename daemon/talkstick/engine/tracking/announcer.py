@@ -14,7 +14,7 @@ from talkstick.engine.tracking.tracker import REACH_TICKS, SILENCE, Decoding, Tu
 _SURE_POSTERIOR = 0.9  # Another speaker is shown at once if their posterior reaches this,
 _PATIENCE_TICKS = 9  # and otherwise once their turn has lasted this long.
 _PATIENCE_TICKS_UNDER_NAME = 3  # A name does not stay up over someone else's voice.
-_DETOUR_TICKS = 9  # A correction that passes through another name must mend this much of the last second.
+_DETOUR_TICKS = 5  # A correction that passes through another name must mend this much of the last second.
 # The tracker knows nothing of mistakes in who exists, so only this share of its sure labels is right.
 _RIGHT = 0.85
 

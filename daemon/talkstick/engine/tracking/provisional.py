@@ -3,9 +3,8 @@
 import numpy as np
 
 from talkstick.engine.clustering.ids import STRANGER, Ids
-from talkstick.engine.frontend.recent import NO_ECHO, Recent
+from talkstick.engine.frontend.recent import NO_ECHO, SURE_SPEECH, Recent
 
-_SURE_SPEECH = 0.8  # A voice with a lower probability of speech may be noise.
 # It takes this many ticks of sure speech among the latest. A label reaches back further, so none is lost.
 _SURE_TICKS, _LATEST_TICKS = 8, 12
 # An id that no speaker has taken over by then is withdrawn, well before its ticks can no longer be revised.
@@ -30,7 +29,7 @@ class ProvisionalId:
                 self.withdraw()
         elif has_room and known < 2:
             start = recent.now - _LATEST_TICKS
-            sure = (recent.speech.span(start) > _SURE_SPEECH) & recent.segmented.span(start)
+            sure = (recent.speech.span(start) > SURE_SPEECH) & recent.segmented.span(start)
             sure &= (recent.echo.span(start) == NO_ECHO) & (recent.local_speakers.span(start)[:, known] != 0)
             if np.count_nonzero(sure) >= _SURE_TICKS:
                 self.speaker = self._ids.new()

@@ -8,7 +8,7 @@ from talkstick.engine.clustering.calibration import Calibration
 from talkstick.engine.clustering.ids import STRANGER
 from talkstick.engine.clustering.reviewer import Speakers
 from talkstick.engine.frontend.features import TICKS_PER_SECOND
-from talkstick.engine.frontend.recent import SPEECH, Recent
+from talkstick.engine.frontend.recent import SPEECH, SURE_SPEECH, Recent
 from talkstick.engine.frontend.segments import PAUSE_TICKS
 from talkstick.engine.interface import LABEL_REACH_SECONDS, Floats, Integers
 from talkstick.engine.kernels.evidence import TICKS, gather
@@ -24,9 +24,12 @@ REACH_TICKS = round(LABEL_REACH_SECONDS * TICKS_PER_SECOND) - 1
 # loses soft syllables, so the pauses that it hears are longer than they were.
 BRIDGED_TICKS, BRIDGED_TICKS_BUILT_IN = 4, 8
 
-_DYNAMICS = Dynamics(switch_in_speech=0.003, switch_in_pause=0.1, stranger_odds=0.01, stranger_nats=0.3)
-_MOST_TICK_NATS = 3.0  # No single tick's built-in embedding speaks against anyone by more than this.
+_DYNAMICS = Dynamics(switch_in_speech=0.001, switch_in_pause=0.1, stranger_odds=0.01, stranger_nats=0.3)
+_MOST_TICK_NATS = 1.5  # No single tick's built-in embedding speaks against anyone by more than this.
 _OVERLAP_WEIGHT = 0.3  # The embedding of two voices at once says little about either.
+# A sound that may be no speech at all may be nobody's. Each tick counts against every known speaker by this
+# many nats for each unit that its voice activity is under `SURE_SPEECH`.
+_DOUBT_NATS = 3.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +91,7 @@ class Tracker:
         """The main and the second speaker [T, 2], and the main one's posterior [T]."""
         segments = ticks.covering(speakers.spans, start, end)
         llrs = self._voice_llrs(speakers, segments, local, start)
+        llrs -= _DOUBT_NATS * (SURE_SPEECH - self._recent.speech.span(start, end)).clip(0)[:, None]
         if place := self._place_match(speakers, start, end):
             llrs += place.llrs()
         log_likelihoods = self._log_likelihoods(speakers, local, start, end)
