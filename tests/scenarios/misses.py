@@ -23,5 +23,6 @@ MISSES = {
     f"{FIELD}[built-in-ten-seconds]": Miss("The quiet person also gets some of a similar voice's speech.", 7),
     f"{FIELD}[networks-lead-in]": Miss("A moment of music is revised to a later speaker.", 1.5),
     f"{FIELD}[networks-short-answers]": Miss("Fewer than nine of ten are theirs.", 3),
+    f"{FIELD}[networks-one-off-guests]": Miss("Fewer than 16 of 18 have their own id.", 2.5),
     f"{FIELD}[networks-children-1]": Miss("The voice network hears two children as one.", 25),
 }

@@ -3,10 +3,13 @@
 import pytest
 
 from bench.accuracy.field import ROWS, Row
+from bench.measures.starts import STARTS
 from bench.systems import Configuration
 
 # One case of each kind is enough for CI. `rapid-1` lies at the benchmark's limit, and has a test below.
 BENCHMARK_ONLY = ("rapid-1", "rapid-2", "rapid-3", "children-2", "crowd-2")
+# These come out right from a lucky start and wrong from the rest, so one start would hide the miss.
+FROM_EVERY_START = ("one-off-guests",)
 
 
 @pytest.mark.parametrize(
@@ -20,8 +23,9 @@ BENCHMARK_ONLY = ("rapid-1", "rapid-2", "rapid-3", "children-2", "crowd-2")
     indirect=["system"],
 )
 def test_the_final_timeline_is_right(system, corpus, row, no_worse):
-    checks = list(row.checks(*next(row.hear(system, corpus))))
-    no_worse(sum(max(check.shortfall, 0) for check in checks))
+    starts = STARTS if row.case in FROM_EVERY_START else 1
+    checks = [check for run in row.hear(system, corpus, starts) for check in row.checks(*run)]
+    no_worse(sum(max(check.shortfall, 0) for check in checks) / starts)
     assert all(check.met for check in checks), checks
 
 
