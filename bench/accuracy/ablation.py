@@ -51,7 +51,10 @@ RULES: dict[str, Settings] = {
     "clustering: merge hysteresis": {each: {"merge_hysteresis": 0.0} for each in _PASSES},
     "clustering: non-speech penalty": {each: {"non_speech_penalty": 0.0} for each in _SECOND_PASSES},
     "clustering: growth of the new-speaker penalty": {"clustering.clustering._PENALTY_GROWTH_NATS": 0.0},
-    "clustering: credit for the open turn": {"clustering.clustering._OPEN_TICKS": 0},
+    "clustering: credit for the open turn": {
+        "clustering.priors._OPEN_TICKS": 0,
+        "clustering.priors._OPEN_TICKS_BUILT_IN": 0,
+    },
     "clustering: only sure speech founds a speaker": {"clustering.clustering._FOUNDING_TICKS": -inf},
     "clustering: only recent speech founds a speaker": {"clustering.clustering.UNPOOLED_ROWS": 2 * ROWS},
     "tracking: the meeting's own covariance": {"clustering.covariance._REFRESH_BLOCKS": inf},

@@ -15,7 +15,6 @@ from talkstick.engine.kernels.score import scores
 # Newcomers are rarer where the same few people talk on. The new-speaker penalty grows by this many nats with
 # the logarithm of the speech for each known speaker, from 0 at the second number of ticks.
 _PENALTY_GROWTH_NATS, _USUAL_SPEAKER_TICKS = 2.0, 100
-_OPEN_TICKS = 15  # The latest turn may go on, and is given credit for this much more sustained speech.
 # The least speech that founds a speaker, in ticks weighted by their voice activity over what music reaches.
 _FOUNDING_TICKS, _MUSIC_ACTIVITY = 0.8, 0.7
 
@@ -67,7 +66,7 @@ def regroup(
         # Only what is said now makes a new person: among hours of speech, some always sounds like another.
         lately = summing[:, -UNPOOLED_ROWS:] @ bank.evidence[-UNPOOLED_ROWS:, SUSTAINED]
         evidence[:, SUSTAINED] = np.where(ids, evidence[:, SUSTAINED], lately)
-    evidence[cores[:, -1], SUSTAINED] += _OPEN_TICKS
+    evidence[cores[:, -1], SUSTAINED] += priors.open_ticks
     ticks = bank.evidence[:, TICKS]
     growth = _PENALTY_GROWTH_NATS * np.log(ticks.sum() / max(np.count_nonzero(ids), 1) / _USUAL_SPEAKER_TICKS)
     second = second._replace(new_speaker_penalty=second.new_speaker_penalty + float(growth))

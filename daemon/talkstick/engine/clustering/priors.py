@@ -15,12 +15,9 @@ _SECOND_PASS = Prior(
     non_speech_penalty=25.0,
     merge_hysteresis=3.0,
 )
-# Without the voice network people sound more alike, so a smaller difference keeps two long talkers apart.
-# It takes more speech to trust a difference, and laughter sounds less like a voice of its own.
+# Without the voice network people sound more alike, and laughter less like a voice of its own.
 _FIRST_PASS_BUILT_IN = _FIRST_PASS._replace(offset=-2.5)
-_SECOND_PASS_BUILT_IN = _SECOND_PASS._replace(
-    offset=-1.0, new_speaker_penalty=5.5, non_speech_penalty=12.0, merge_hysteresis=2.5
-)
+_SECOND_PASS_BUILT_IN = _SECOND_PASS._replace(offset=0.25, non_speech_penalty=12.0, merge_hysteresis=3.5)
 # The segmentation network takes similar voices for one, and the built-in score is too weak to overrule it.
 _FIRST_PASS_SEGMENTATION = _FIRST_PASS_BUILT_IN._replace(link_weight=1.0)
 _SECOND_PASS_SEGMENTATION = _SECOND_PASS._replace(
@@ -29,18 +26,20 @@ _SECOND_PASS_SEGMENTATION = _SECOND_PASS._replace(
     new_speaker_penalty=5.0,
     non_speech_penalty=_SECOND_PASS_BUILT_IN.non_speech_penalty,
 )
+_OPEN_TICKS, _OPEN_TICKS_BUILT_IN = 15, 25
 
 
 class Priors(NamedTuple):
-    """Of both passes."""
+    """Of both passes. The latest turn may go on, and is given credit for `open_ticks` of sustained speech."""
 
     first: Prior
     second: Prior
+    open_ticks: int
 
 
 def priors_for(*, has_voice: bool, has_segmentation: bool) -> Priors:
     if has_voice:
-        return Priors(_FIRST_PASS, _SECOND_PASS)
+        return Priors(_FIRST_PASS, _SECOND_PASS, _OPEN_TICKS)
     if has_segmentation:
-        return Priors(_FIRST_PASS_SEGMENTATION, _SECOND_PASS_SEGMENTATION)
-    return Priors(_FIRST_PASS_BUILT_IN, _SECOND_PASS_BUILT_IN)
+        return Priors(_FIRST_PASS_SEGMENTATION, _SECOND_PASS_SEGMENTATION, _OPEN_TICKS)
+    return Priors(_FIRST_PASS_BUILT_IN, _SECOND_PASS_BUILT_IN, _OPEN_TICKS_BUILT_IN)
